@@ -1,0 +1,2 @@
+from walkvec.graph import Graph
+from walkvec.walks import Walker, random_walks

@@ -1,0 +1,117 @@
+"""Edges as parallel arrays, and the few operations that the graph's rules are made of."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from walkvec._support.checks import Array
+
+
+def _stable_order(keys: Array, bound: int) -> Array:
+    place_bits = len(keys).bit_length()
+    if bound.bit_length() + place_bits > 63:
+        return np.argsort(keys, kind="stable")
+    # Sorting keys with their places packed in is several times quicker than argsort.
+    packed = keys.astype(np.int64)
+    packed <<= place_bits
+    packed |= np.arange(len(keys))
+    packed.sort()
+    packed &= (1 << place_bits) - 1
+    return packed
+
+
+class Edges(NamedTuple):
+    """int32 `sources` and `targets` among `size` nodes. No `weights` means all are 1."""
+
+    size: int
+    sources: Array
+    targets: Array
+    weights: Array | None
+
+    def dense_weights(self) -> Array:
+        return np.ones(len(self.sources)) if self.weights is None else self.weights
+
+    def select(self, chosen: Array) -> Edges:
+        if chosen.dtype == bool and chosen.all():
+            return self
+        weights = None if self.weights is None else self.weights[chosen]
+        return Edges(self.size, self.sources[chosen], self.targets[chosen], weights)
+
+    def flipped(self) -> Edges:
+        return Edges(self.size, self.targets, self.sources, self.weights)
+
+    def upward(self) -> Edges:
+        """Each edge from its lower node to its higher one."""
+        ends = self.sources, self.targets
+        return Edges(self.size, np.minimum(*ends), np.maximum(*ends), self.weights)
+
+    def joined(self, other: Edges) -> Edges:
+        weights = None
+        if self.weights is not None or other.weights is not None:
+            weights = np.concatenate([self.dense_weights(), other.dense_weights()])
+        sources = np.concatenate([self.sources, other.sources])
+        return Edges(self.size, sources, np.concatenate([self.targets, other.targets]), weights)
+
+    def sorted(self) -> Edges:
+        """By source, then target. Repeats keep their order."""
+        bits = self.size.bit_length()
+        keys = self.sources.astype(np.int32 if bits < 16 else np.int64)
+        keys <<= bits
+        keys |= self.targets
+        if (keys[1:] >= keys[:-1]).all():
+            return self
+        if self.weights is not None:
+            if 2 * bits + len(keys).bit_length() < 63:
+                return self.select(_stable_order(keys, 1 << 2 * bits))
+            del keys
+            return self._by_target()._by_source()
+        keys.sort()
+        sources, targets = np.empty((2, len(keys)), np.int32)
+        np.right_shift(keys, bits, out=sources, casting="unsafe")
+        np.bitwise_and(keys, (1 << bits) - 1, out=targets, casting="unsafe")
+        return Edges(self.size, sources, targets, None)
+
+    def _by_source(self) -> Edges:
+        return self.select(_stable_order(self.sources, self.size))
+
+    def _by_target(self) -> Edges:
+        return self.select(_stable_order(self.targets, self.size))
+
+    def transposed(self) -> Edges:
+        """The flipped edges, sorted, given sorted ones."""
+        flipped = self.flipped()
+        return flipped.sorted() if self.weights is None else flipped._by_source()
+
+    def mirrored(self) -> Edges:
+        """Adds the opposite of each edge. A self-loop is its own opposite."""
+        return self.joined(self.select(self.sources != self.targets).flipped()).sorted()
+
+    def run_starts(self) -> Array:
+        """For sorted edges, whether each is the first between its two nodes."""
+        first = np.ones(len(self.sources), bool)
+        first[1:] = self.sources[1:] != self.sources[:-1]
+        first[1:] |= self.targets[1:] != self.targets[:-1]
+        return first
+
+    def merged(self, how: str) -> Edges:
+        """For sorted edges, one for each run, by "first", "sum", "mean", "min" or "max"."""
+        first = self.run_starts()
+        if first.all() or how == "first" or (self.weights is None and how != "sum"):
+            return self.select(first)
+        starts = np.flatnonzero(first)
+        weights = self.dense_weights()
+        if how == "mean":
+            lengths = np.diff(starts, append=len(first))
+            weights = weights / np.repeat(lengths, lengths)
+        combine = {"min": np.minimum, "max": np.maximum}.get(how, np.add)
+        with np.errstate(over="ignore"):
+            weights = combine.reduceat(weights, starts)
+        return Edges(self.size, self.sources[starts], self.targets[starts], weights)
+
+    def renumbered(self, new_numbers: Array, size: int) -> Edges:
+        """Moves node i to `new_numbers[i]`, or drops it with its edges at -1."""
+        numbers = new_numbers.astype(np.int32)
+        moved = Edges(size, numbers[self.sources], numbers[self.targets], self.weights)
+        return moved.select((moved.sources >= 0) & (moved.targets >= 0))

@@ -1,0 +1,115 @@
+"""Node labels: storing, sorting and finding them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from walkvec._support.checks import Array, some
+
+
+def _plain(label: Any) -> Any:
+    if isinstance(label, tuple):
+        return tuple(map(_plain, label))
+    return label.item() if isinstance(label, np.generic) else label
+
+
+def label_array(labels: Iterable[Any]) -> Array:
+    """A read-only array: int64 if every label is such an integer, else Python objects."""
+    if isinstance(labels, str | bytes | set | frozenset) or not isinstance(labels, Iterable):
+        raise TypeError(f"node labels must be a sequence, not a {type(labels).__name__}")
+    if isinstance(labels, np.ndarray) and labels.ndim != 1:
+        raise ValueError(f"node labels must be one-dimensional, not of shape {labels.shape}")
+    if isinstance(labels, np.ndarray) and labels.dtype.kind == "i":
+        array = labels.astype(np.int64)
+    else:
+        values = labels.tolist() if isinstance(labels, np.ndarray) else list(labels)
+        if not set(map(type, values)) <= {str, int}:
+            values = list(map(_plain, values))
+        small_integers = all(type(value) is int and abs(value) < 2**63 for value in values)
+        array = np.fromiter(values, np.int64 if small_integers else object, len(values))
+    array.flags.writeable = False
+    return array
+
+
+def repeated(labels: Iterable[Any]) -> list[Any]:
+    return [label for label, times in Counter(labels).items() if times > 1]
+
+
+def distinct_labels(labels: Iterable[Any], expected: int | None = None) -> Array:
+    array = label_array(labels)
+    if expected is not None and len(array) != expected:
+        raise ValueError(f"there are {expected:,} nodes but {len(array):,} labels")
+    if len(set(array.tolist())) < len(array):
+        raise ValueError(f"node labels must differ, but these repeat: {some(repeated(array))}")
+    return array
+
+
+def _rank(label: Any) -> tuple[Any, ...]:
+    """Orders labels of mixed types: numbers, then strings, then tuples, then the rest."""
+    if isinstance(label, tuple):
+        return 2, tuple(map(_rank, label))
+    if isinstance(label, int | float | str):
+        return int(isinstance(label, str)), label
+    return 3, repr(label)
+
+
+def sorting_order(labels: Array) -> Array:
+    if labels.dtype != object:
+        return np.argsort(labels)
+    values = labels.tolist()
+    keys = values if set(map(type, values)) == {str} else list(map(_rank, values))
+    return np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=np.intp)
+
+
+def sorted_union(groups: Iterable[Array]) -> Array:
+    union = label_array(list({label for group in groups for label in group.tolist()}))
+    return label_array(union[sorting_order(union)])
+
+
+def difference(first: Iterable[Any], second: Iterable[Any], names: tuple[str, str]) -> str:
+    """Says which labels are on one side only. Empty if the two hold the same labels."""
+    sides = dict.fromkeys(first), dict.fromkeys(second)
+    parts = []
+    for own, other, name in zip(sides, sides[::-1], names, strict=True):
+        if alone := [label for label in own if label not in other]:
+            parts.append(f"only in {name}: {some(alone)}")
+    return "; ".join(parts)
+
+
+class Labelled:
+    """Anything whose row i is the node `nodes[i]`."""
+
+    nodes: Array
+
+    @cached_property
+    def _rows(self) -> dict[Any, int]:
+        return dict(zip(self.nodes.tolist(), range(len(self.nodes)), strict=True))
+
+    def find(self, labels: Iterable[Any]) -> Array:
+        """The row of each label, or -1 for a label that is not a node."""
+        values = labels.tolist() if isinstance(labels, np.ndarray) else labels
+        return np.array([self._rows.get(label, -1) for label in values], dtype=np.int32)
+
+    def index(self, labels: Any) -> Any:
+        """The row of one label, or an array of rows for a list of labels."""
+        single = isinstance(labels, str) or not isinstance(labels, Iterable)
+        single = single or (isinstance(labels, tuple) and labels in self._rows)
+        wanted = [labels] if single else list(labels)
+        rows = self.find(wanted)
+        if (rows < 0).any():
+            unknown = some(wanted[place] for place in np.flatnonzero(rows < 0))
+            raise ValueError(f"no such node: {unknown}; the nodes are {some(self.nodes, 3)}")
+        return int(rows[0]) if single else rows
+
+    def rows_matching(self, other: Labelled, names: tuple[str, str]) -> Array:
+        """This object's row for each node of `other`, which must have the same nodes."""
+        if np.array_equal(self.nodes, other.nodes):
+            return np.arange(len(self.nodes))
+        if mismatch := difference(self.nodes.tolist(), other.nodes.tolist(), names):
+            raise ValueError(f"the nodes differ; {mismatch}")
+        return self.find(other.nodes)

@@ -1,0 +1,18 @@
+//! The core of walkvec: exact second-order random walks, and the integer
+//! bookkeeping that its numpy trainers need. Only `bindings` knows about Python.
+
+pub mod alias;
+pub mod bias;
+pub mod crew;
+pub mod error;
+pub mod graph;
+pub mod grouping;
+pub mod memory;
+pub mod random;
+pub mod roles;
+pub mod sampler;
+pub mod tally;
+pub mod walker;
+
+#[cfg(feature = "python")]
+mod bindings;

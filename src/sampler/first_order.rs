@@ -1,0 +1,76 @@
+//! Steps by weight alone: the whole sampler at p = q = 1, and the proposal of rejection sampling.
+
+use super::{Lane, Sampler};
+use crate::alias::{Slot, fill_first_order};
+use crate::bias::Bias;
+use crate::crew::Crew;
+use crate::error::Result;
+use crate::graph::{Graph, Rows};
+use crate::memory::{Buffer, prefetch};
+use crate::random::Stream;
+
+pub struct FirstOrder {
+    /// One alias table for each node. Empty without weights, where every slot is full.
+    pub(super) slots: Buffer<Slot>,
+}
+
+impl FirstOrder {
+    pub fn new(rows: Rows, crew: &Crew) -> Result<Self> {
+        let mut slots = Buffer::zeroed(rows.weights.len())?;
+        if rows.weighted() {
+            fill_first_order(rows, &mut slots, crew)?;
+        }
+        Ok(Self { slots })
+    }
+
+    /// Draws one edge of `node`, for callers that have no other lanes to overlap with.
+    pub(super) fn draw_edge(&self, rows: Rows, node: u32, stream: &mut Stream) -> usize {
+        let (first, degree) = rows.span(node);
+        let (index, coin) = stream.index_and_coin(degree);
+        let slot = self.slots.get((first + index) as usize);
+        (first + slot.map_or(index, |slot| slot.pick(index, coin))) as usize
+    }
+}
+
+impl<State: Default> Lane<State> {
+    /// Draws a slot of the current node, and asks for the memory that is read next.
+    #[inline(always)]
+    pub(super) fn propose(&mut self, rows: Rows, slots: &[Slot]) {
+        self.draw();
+        if rows.weighted() {
+            prefetch(slots, self.drawn_edge());
+        } else {
+            prefetch(rows.targets, self.drawn_edge());
+        }
+    }
+
+    /// On a weighted graph, turns the drawn slot into the drawn edge.
+    #[inline(always)]
+    pub(super) fn follow_alias(&mut self, rows: Rows, slots: &[Slot]) {
+        self.index = slots[self.drawn_edge()].pick(self.index, self.coin);
+        prefetch(rows.targets, self.drawn_edge());
+    }
+}
+
+impl Sampler for FirstOrder {
+    type State = ();
+
+    fn advance(&self, graph: &Graph, _: &Bias, lanes: &mut [Lane<()>]) {
+        let (rows, slots) = (graph.rows(), &*self.slots);
+        for lane in lanes.iter_mut() {
+            lane.propose(rows, slots);
+        }
+        if rows.weighted() {
+            for lane in lanes.iter_mut() {
+                lane.follow_alias(rows, slots);
+            }
+        }
+        for lane in lanes.iter_mut() {
+            lane.node = rows.targets[lane.drawn_edge()];
+            prefetch(rows.offsets, lane.node as usize);
+        }
+        for lane in lanes {
+            (lane.first_edge, lane.degree) = rows.span(lane.node);
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! Exact samplers of the next step.
+//!
+//! Memory latency limits all of them. So each moves many walkers at once, in
+//! short passes: one pass asks for the memory that the next one reads.
+
+mod edge_filter;
+mod edge_tables;
+mod exact_step;
+mod first_order;
+mod rejection;
+
+pub use edge_tables::EdgeTables;
+pub use first_order::FirstOrder;
+pub use rejection::Rejection;
+
+use crate::bias::Bias;
+use crate::graph::{Graph, Rows};
+use crate::random::Stream;
+
+/// One walker in flight. `State` is what its sampler remembers.
+pub struct Lane<State> {
+    pub stream: Stream,
+    /// The walk's row within its block.
+    pub row: u32,
+    pub node: u32,
+    first_edge: u32,
+    pub degree: u32,
+    /// The slot drawn for the coming step, and the coin that goes with it.
+    index: u32,
+    coin: u32,
+    state: State,
+}
+
+impl<State: Default> Lane<State> {
+    /// A walker that stands at `node` with no previous node.
+    pub fn new(rows: Rows, stream: Stream, row: u32, node: u32) -> Self {
+        let (first_edge, degree) = rows.span(node);
+        Self {
+            stream,
+            row,
+            node,
+            first_edge,
+            degree,
+            index: 0,
+            coin: 0,
+            state: State::default(),
+        }
+    }
+
+    #[inline(always)]
+    fn draw(&mut self) {
+        (self.index, self.coin) = self.stream.index_and_coin(self.degree);
+    }
+
+    #[inline(always)]
+    fn drawn_edge(&self) -> usize {
+        (self.first_edge + self.index) as usize
+    }
+}
+
+pub trait Sampler: Sync {
+    /// The default state means "no previous node".
+    type State: Default;
+
+    /// Moves every lane one step. No lane may stand on a dead end.
+    fn advance(&self, graph: &Graph, bias: &Bias, lanes: &mut [Lane<Self::State>]);
+}
+
+/// The most lanes that `advance` takes. More hide more latency, until they outgrow the L1 cache.
+pub const LANES: usize = 128;

@@ -1,0 +1,208 @@
+//! Exact rejection sampling, in memory linear in the edges.
+//!
+//! The weights propose an edge and the bias accepts it. A trial throws a dart at
+//! a strip of height 1. When going back is likelier than that, the excess is a
+//! separate strip above it (KnightKing's outlier), so a small p costs no trials.
+
+use std::hint::select_unpredictable as select;
+
+use super::edge_filter::{EdgeFilter, Region};
+use super::exact_step::ExactStep;
+use super::{FirstOrder, LANES, Lane, Sampler};
+use crate::bias::{Bias, Rule};
+use crate::crew::Crew;
+use crate::error::Result;
+use crate::graph::{Graph, Rows};
+use crate::memory::prefetch;
+use crate::random::unit;
+
+pub struct Rejection {
+    proposal: FirstOrder,
+    filter: EdgeFilter,
+    exact_step: ExactStep,
+    needs_neighbours: bool,
+    favours_return: bool,
+    /// The trials of a step before `exact_step` takes over.
+    trials: usize,
+}
+
+#[derive(Default)]
+pub struct Trial {
+    previous: u32,
+    candidate: u32,
+    /// The previous node's part of the edge filter, and the candidate's place in it.
+    region: Region,
+    word: u32,
+    bits: u64,
+    /// The height of both strips. 0 accepts any proposal, as a first step does.
+    height: f64,
+    dart: f64,
+    last_weight: f64,
+}
+
+impl Rejection {
+    pub fn new(rows: Rows, rule: Rule, crew: &Crew) -> Result<Self> {
+        let needs_neighbours = rule.needs_neighbours();
+        Ok(Self {
+            proposal: FirstOrder::new(rows, crew)?,
+            filter: if needs_neighbours {
+                EdgeFilter::new(rows, crew)?
+            } else {
+                EdgeFilter::unused()
+            },
+            exact_step: ExactStep::default(),
+            needs_neighbours,
+            favours_return: rule.favours_return(),
+            // Under an extreme bias, a step that fails a few trials is likely to fail them all.
+            trials: if rule.smallest() < 0.01 { 8 } else { 64 },
+        })
+    }
+
+    /// Gives each pending lane one trial, and returns how many are still pending.
+    #[inline(always)]
+    fn try_once<const WEIGHTED: bool, const NEIGHBOURS: bool>(
+        &self,
+        rows: Rows,
+        rule: Rule,
+        lanes: &mut [Lane<Trial>],
+        pending: &mut [u8],
+    ) -> usize {
+        let (slots, words, layout) = (
+            &*self.proposal.slots,
+            &*self.filter.words,
+            self.filter.layout,
+        );
+        for &index in pending.iter() {
+            lanes[index as usize].propose(rows, slots);
+        }
+        if WEIGHTED {
+            for &index in pending.iter() {
+                let lane = &mut lanes[index as usize];
+                lane.follow_alias(rows, slots);
+                lane.coin = lane.stream.coin();
+                if self.favours_return {
+                    prefetch(rows.weights, lane.drawn_edge());
+                }
+            }
+        }
+        for &index in pending.iter() {
+            let lane = &mut lanes[index as usize];
+            let proposed = rows.targets[lane.drawn_edge()];
+            let trial = &mut lane.state;
+            trial.dart = unit(lane.coin) * trial.height;
+            trial.candidate = select(trial.dart >= 1.0, trial.previous, proposed);
+            prefetch(rows.offsets, trial.candidate as usize);
+            if NEIGHBOURS {
+                (trial.word, trial.bits) = layout.locate(trial.region, trial.candidate);
+                prefetch(words, trial.word as usize);
+            }
+        }
+        let mut rejected = 0;
+        for place in 0..pending.len() {
+            let index = pending[place];
+            let lane = &lanes[index as usize];
+            let trial = &lane.state;
+            let factors = rule.at(lane.node);
+            let returns = trial.candidate == trial.previous;
+            let mut onward = trial.dart < factors.far;
+            if NEIGHBOURS {
+                let maybe_near = words[trial.word as usize] & trial.bits == trial.bits;
+                let if_near = trial.dart < factors.near;
+                let matters = (if_near != onward) & !returns;
+                if WEIGHTED && rule.extended() {
+                    if matters {
+                        let link = match maybe_near {
+                            true => rows.weight_between(trial.previous, trial.candidate),
+                            false => 0.0,
+                        };
+                        let edge = lane.drawn_edge();
+                        onward = trial.dart < rule.of(rows, trial.previous, lane.node, edge, link);
+                    }
+                } else if layout.is_exact() {
+                    onward = select(maybe_near, if_near, onward);
+                } else if maybe_near & matters
+                    && rows.find(trial.previous, trial.candidate).is_some()
+                {
+                    onward = if_near;
+                }
+            }
+            // The upper strip ends below `back`, so a dart that lands there is accepted too.
+            let accepted = select(returns, trial.dart < factors.back, onward);
+            pending[rejected] = index;
+            rejected += usize::from(!accepted);
+        }
+        rejected
+    }
+
+    fn step<const WEIGHTED: bool, const NEIGHBOURS: bool>(
+        &self,
+        graph: &Graph,
+        rule: Rule,
+        lanes: &mut [Lane<Trial>],
+    ) {
+        let rows = graph.rows();
+        let mut indices: [u8; LANES] = std::array::from_fn(|index| index as u8);
+        let mut pending = &mut indices[..lanes.len()];
+        for _ in 0..self.trials {
+            let rejected = self.try_once::<WEIGHTED, NEIGHBOURS>(rows, rule, lanes, pending);
+            pending = &mut pending[..rejected];
+            if rejected == 0 {
+                break;
+            }
+        }
+        for &index in pending.iter() {
+            let lane = &mut lanes[index as usize];
+            let last_edge = (lane.state.previous, lane.node);
+            let edge =
+                self.exact_step
+                    .draw(rows, rule, &self.proposal, last_edge, &mut lane.stream);
+            lane.index = edge as u32 - lane.first_edge;
+            (lane.state.candidate, lane.state.dart) = (rows.targets[edge], 0.0);
+        }
+
+        for lane in lanes {
+            let edge = lane.drawn_edge();
+            let trial = &mut lane.state;
+            if NEIGHBOURS {
+                let layout = self.filter.layout;
+                trial.region = layout.region(lane.node, lane.first_edge, lane.degree);
+            }
+            (trial.previous, lane.node) = (lane.node, trial.candidate);
+            (lane.first_edge, lane.degree) = rows.span(lane.node);
+            let mut height = 1.0;
+            if self.favours_return {
+                let return_weight = if graph.directed {
+                    rows.weight_between(lane.node, trial.previous)
+                } else if WEIGHTED {
+                    // A dart in the upper strip took the last edge again.
+                    let weight = select(trial.dart >= 1.0, &trial.last_weight, &rows.weights[edge]);
+                    trial.last_weight = *weight;
+                    trial.last_weight
+                } else {
+                    1.0
+                };
+                let share = match WEIGHTED {
+                    true => rows.share(lane.node, return_weight),
+                    false => return_weight / f64::from(lane.degree),
+                };
+                height += share * (rule.at(lane.node).back - 1.0).max(0.0);
+            }
+            // With one way on there is nothing to reject. The mask keeps this free of a branch.
+            let mask = u64::from(lane.degree > 1).wrapping_neg();
+            trial.height = f64::from_bits(height.to_bits() & mask);
+        }
+    }
+}
+
+impl Sampler for Rejection {
+    type State = Trial;
+
+    fn advance(&self, graph: &Graph, bias: &Bias, lanes: &mut [Lane<Trial>]) {
+        match (graph.rows().weighted(), self.needs_neighbours) {
+            (false, false) => self.step::<false, false>(graph, bias.rule(), lanes),
+            (false, true) => self.step::<false, true>(graph, bias.rule(), lanes),
+            (true, false) => self.step::<true, false>(graph, bias.rule(), lanes),
+            (true, true) => self.step::<true, true>(graph, bias.rule(), lanes),
+        }
+    }
+}

@@ -1,0 +1,234 @@
+//! What the trainers need to know about walks, in integers, so that the order of summing is moot.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use crate::crew::Crew;
+use crate::error::{Result, require};
+use crate::random::Stream;
+use crate::walker::{Job, PADDING, Walker, block_rows};
+
+pub enum Source<'a> {
+    /// Stored walks; `first` numbers the first of them.
+    Given {
+        walks: &'a [i32],
+        length: usize,
+        first: u64,
+    },
+    /// Walks made a block at a time and then forgotten.
+    Walked {
+        walker: &'a Walker,
+        job: Job<'a>,
+        rows: usize,
+    },
+}
+
+/// Frequent-node subsampling: each visit of a node survives with the chance `keep[node]`.
+#[derive(Clone, Copy)]
+pub struct Thinning<'a> {
+    pub keep: &'a [f32],
+    pub seed: u64,
+}
+
+impl Thinning<'_> {
+    /// Appends the surviving nodes of a walk, all of which `keep` must cover.
+    fn extend(self, kept: &mut Vec<i32>, walk: &[i32], row: u64) {
+        let mut stream = Stream::for_walk(self.seed, row, u32::MAX);
+        let mut len = kept.len();
+        kept.resize(len + walk.len(), 0);
+        for &node in walk {
+            kept[len] = node;
+            len += usize::from(stream.unit() < f64::from(self.keep[node as usize]));
+        }
+        kept.truncate(len);
+    }
+}
+
+/// A walk without its padding, after checking that it names only nodes.
+fn unpadded(row: &[i32], nodes: usize) -> Result<&[i32]> {
+    let len = row
+        .iter()
+        .rposition(|&node| node != PADDING)
+        .map_or(0, |last| last + 1);
+    let largest = row[..len]
+        .iter()
+        .fold(0, |largest, &node| largest.max(node as u32));
+    require(
+        len == 0 || (largest as usize) < nodes,
+        "walks must hold node indices, with -1 only as padding at the end of a row",
+    )?;
+    Ok(&row[..len])
+}
+
+impl Source<'_> {
+    /// Shows every walk and its number to `visit`, with one of `parts` for each
+    /// thread. Returns how many walks ended early.
+    fn scan<P: Send>(
+        &self,
+        nodes: usize,
+        parts: impl Iterator<Item = P>,
+        crew: &Crew,
+        visit: impl Fn(&mut P, &[i32], u64) + Sync,
+    ) -> Result<u64> {
+        let (rows, length, first) = match *self {
+            Self::Given {
+                walks,
+                length,
+                first,
+            } => {
+                require(length > 0, "walks must hold at least one node")?;
+                (walks.len() / length, length, first)
+            }
+            Self::Walked { job, rows, .. } => {
+                job.check().map(|()| (rows, job.length, job.first))?
+            }
+        };
+        let ended_early = AtomicU64::new(0);
+        let states = parts.map(|part| (part, Vec::new()));
+        let skips = (0..rows).step_by(block_rows(length));
+        crew.run_with(states, skips, |(part, buffer), skip| {
+            let size = block_rows(length).min(rows - skip) * length;
+            let block = match *self {
+                Self::Given { walks, .. } => &walks[skip * length..][..size],
+                Self::Walked { walker, job, .. } => {
+                    buffer.resize(size, 0);
+                    walker.fill_block(job, skip, buffer)?;
+                    buffer
+                }
+            };
+            let mut short = 0;
+            for (place, row) in block.chunks_exact(length).enumerate() {
+                let walk = unpadded(row, nodes)?;
+                short += u64::from(walk.len() < length);
+                visit(part, walk, first.wrapping_add((skip + place) as u64));
+            }
+            ended_early.fetch_add(short, Relaxed);
+            Ok(())
+        })?;
+        Ok(ended_early.into_inner())
+    }
+
+    /// Adds `window - k + 1` to `[a, b]` each time `b` comes `k` steps after `a`.
+    ///
+    /// `counts` holds one `nodes` x `nodes` matrix for each thread that may run.
+    /// The caller empties them before they can overflow.
+    pub fn count_pairs(
+        &self,
+        nodes: usize,
+        window: u32,
+        thinning: Option<Thinning>,
+        counts: &mut [u32],
+        crew: &Crew,
+    ) -> Result<u64> {
+        require(
+            nodes > 0 && counts.len() / nodes >= nodes,
+            "counts must hold at least one matrix",
+        )?;
+        require(
+            thinning.is_none_or(|thinning| thinning.keep.len() == nodes),
+            "keep needs one value for each node",
+        )?;
+        let parts = counts
+            .chunks_exact_mut(nodes * nodes)
+            .map(|counts| (counts, Vec::new()));
+        self.scan(nodes, parts, crew, |(counts, kept), walk, row| {
+            let mut walk = walk;
+            if let Some(thinning) = thinning {
+                kept.clear();
+                thinning.extend(kept, walk, row);
+                walk = kept;
+            }
+            for (distance, weight) in (1..walk.len()).zip((1..=window).rev()) {
+                for (&a, &b) in walk.iter().zip(&walk[distance..]) {
+                    let count = &mut counts[a as usize * nodes + b as usize];
+                    *count = count.wrapping_add(weight);
+                }
+            }
+        })
+    }
+
+    /// Adds up, for each node, its visits, its visits in walks that hold another
+    /// node too, and the row sum that its symmetric pair counts would have.
+    ///
+    /// `totals` holds `nodes` entries for each thread that may run.
+    pub fn census(
+        &self,
+        nodes: usize,
+        window: u32,
+        totals: &mut [[u64; 3]],
+        crew: &Crew,
+    ) -> Result<u64> {
+        require(
+            nodes > 0 && totals.len() >= nodes,
+            "totals must cover every node",
+        )?;
+        let window = u64::from(window);
+        // The summed weights of the pairs on one side of a node with `room` nodes there.
+        let side = |room: usize| {
+            let reach = window.min(room as u64);
+            reach * window - reach * reach.saturating_sub(1) / 2
+        };
+        self.scan(
+            nodes,
+            totals.chunks_exact_mut(nodes),
+            crew,
+            |totals, walk, _| {
+                let in_company = u64::from(walk.iter().any(|&node| node != walk[0]));
+                for (place, &node) in walk.iter().enumerate() {
+                    let seen = [
+                        1,
+                        in_company,
+                        side(place).wrapping_add(side(walk.len() - 1 - place)),
+                    ];
+                    for (total, seen) in totals[node as usize].iter_mut().zip(seen) {
+                        *total = total.wrapping_add(seen);
+                    }
+                }
+            },
+        )
+    }
+}
+
+/// Joins thinned walks into one sequence: its nodes, and the row that each came from.
+pub fn join(walks: &[i32], length: usize, thinning: Thinning) -> Result<(Vec<i32>, Vec<i32>)> {
+    require(length > 0, "walks must hold at least one node")?;
+    let (mut nodes, mut rows) = (Vec::new(), Vec::new());
+    for (row, walk) in walks.chunks_exact(length).enumerate() {
+        thinning.extend(&mut nodes, unpadded(walk, thinning.keep.len())?, row as u64);
+        rows.resize(nodes.len(), row as i32);
+    }
+    Ok((nodes, rows))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const WALKS: Source = Source::Given {
+        walks: &[0, 1, 2, 1, 2, 2, -1, -1],
+        length: 4,
+        first: 0,
+    };
+
+    #[test]
+    fn pairs_are_weighted_by_distance() {
+        let mut counts = [0; 9];
+        let short = WALKS.count_pairs(3, 2, None, &mut counts, &Crew::uninterrupted(1));
+        assert_eq!(short, Ok(1));
+        assert_eq!(counts, [0, 2, 1, 0, 1, 2, 0, 2, 2]);
+    }
+
+    #[test]
+    fn the_census_gives_the_row_sums_of_the_pairs() {
+        let mut totals = [[0; 3]; 3];
+        WALKS
+            .census(3, 2, &mut totals, &Crew::uninterrupted(1))
+            .unwrap();
+        assert_eq!(totals, [[1, 1, 3], [2, 2, 8], [3, 1, 9]]);
+    }
+
+    #[test]
+    fn padding_inside_a_walk_is_refused() {
+        assert!(unpadded(&[0, -1, 1], 2).is_err());
+        assert!(unpadded(&[0, 2], 2).is_err());
+    }
+}

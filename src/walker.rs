@@ -1,0 +1,233 @@
+//! The walk loop, shared by every sampler.
+
+use crate::bias::Bias;
+use crate::crew::Crew;
+use crate::error::{Error, Result, require};
+use crate::graph::Graph;
+use crate::random::Stream;
+use crate::sampler::{EdgeTables, FirstOrder, LANES, Lane, Rejection, Sampler};
+
+/// Fills a walk after a dead end.
+pub const PADDING: i32 = -1;
+/// The longest walk. It bounds the work between two checks for Ctrl-C.
+pub const MAX_WALK_LENGTH: usize = 10_000_000;
+
+enum Strategy {
+    FirstOrder(FirstOrder),
+    Alias(EdgeTables),
+    Rejection(Rejection),
+}
+
+pub struct Walker {
+    pub graph: Graph,
+    bias: Bias,
+    restart: f64,
+    strategy: Strategy,
+}
+
+/// Which walks to make. Row `r` starts at `starts[r % starts.len()]`, and depends
+/// on nothing but the seed, `r` and that node.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub starts: &'a [i32],
+    pub seed: u64,
+    pub length: usize,
+    /// The k-th walk made is row `(first + k) * stride % total`: in order for a
+    /// stride of 1, and shuffled for a large one that shares no factor with `total`.
+    pub first: u64,
+    pub stride: u64,
+    pub total: u64,
+}
+
+impl Job<'_> {
+    pub fn check(&self) -> Result<()> {
+        require(
+            !self.starts.is_empty() && self.total > 0,
+            "there must be at least one start node",
+        )?;
+        require(
+            (1..=MAX_WALK_LENGTH).contains(&self.length),
+            "walk_length must be between 1 and 10,000,000",
+        )
+    }
+
+    fn row(&self, place: usize) -> u64 {
+        let place = u128::from(self.first) + place as u128;
+        (place.wrapping_mul(u128::from(self.stride)) % u128::from(self.total)) as u64
+    }
+}
+
+/// The walks in one task: enough to be worth a thread, few enough to stay in the cache.
+pub fn block_rows(length: usize) -> usize {
+    let rows = (1 << 15) / length;
+    rows.next_multiple_of(LANES)
+        .clamp(LANES, 2048)
+        .min(((1 << 20) / length).max(1))
+}
+
+impl Walker {
+    /// `strategy` is "first-order", "alias" or "rejection".
+    pub fn new(
+        graph: Graph,
+        bias: Bias,
+        restart: f64,
+        strategy: &str,
+        crew: &Crew,
+    ) -> Result<Self> {
+        require(
+            (0.0..1.0).contains(&restart),
+            "restart must be at least 0 and below 1",
+        )?;
+        let (rows, rule) = (graph.rows(), bias.rule());
+        let strategy = match strategy {
+            "first-order" if rule.is_neutral() => {
+                Strategy::FirstOrder(FirstOrder::new(rows, crew)?)
+            }
+            "alias" => Strategy::Alias(EdgeTables::new(rows, rule, crew)?),
+            "rejection" => Strategy::Rejection(Rejection::new(rows, rule, crew)?),
+            _ => {
+                return Err(Error::Invalid(format!(
+                    "no {strategy} sampler for this bias"
+                )));
+            }
+        };
+        Ok(Self {
+            graph,
+            bias,
+            restart,
+            strategy,
+        })
+    }
+
+    /// Fills `walks`, a row for each walk, on all the crew's threads.
+    pub fn fill(&self, job: Job, walks: &mut [i32], crew: &Crew) -> Result<()> {
+        job.check()?;
+        let rows = block_rows(job.length);
+        let blocks = walks.chunks_mut(rows * job.length).enumerate();
+        crew.run(blocks, |_: &mut (), (index, block)| {
+            self.fill_block(job, index * rows, block)
+        })
+    }
+
+    /// Fills `block` with the job's walks from the `skip`-th on. The job must be checked.
+    pub(crate) fn fill_block(&self, job: Job, skip: usize, block: &mut [i32]) -> Result<()> {
+        for (index, walks) in block.chunks_mut(LANES * job.length).enumerate() {
+            let skip = skip + index * LANES;
+            match &self.strategy {
+                Strategy::FirstOrder(sampler) => self.walk(sampler, job, skip, walks),
+                Strategy::Alias(sampler) => self.walk(sampler, job, skip, walks),
+                Strategy::Rejection(sampler) => self.walk(sampler, job, skip, walks),
+            }?;
+        }
+        Ok(())
+    }
+
+    fn walk<S: Sampler>(
+        &self,
+        sampler: &S,
+        job: Job,
+        skip: usize,
+        walks: &mut [i32],
+    ) -> Result<()> {
+        let (rows, length) = (self.graph.rows(), job.length);
+        let mut lanes = Vec::with_capacity(LANES);
+        for (place, walk) in walks.chunks_exact_mut(length).enumerate() {
+            let row = job.row(skip + place);
+            walk[0] = job.starts[(row % job.starts.len() as u64) as usize];
+            let start = walk[0] as u32;
+            require(
+                (start as usize) < rows.nodes(),
+                "a start is not a node of the graph",
+            )?;
+            let stream = Stream::for_walk(job.seed, row, start);
+            lanes.push(Lane::new(rows, stream, place as u32, start));
+        }
+        for step in 1..length {
+            if self.graph.has_sinks {
+                lanes.retain(|lane| {
+                    if lane.degree == 0 {
+                        walks[lane.row as usize * length..][step..length].fill(PADDING);
+                    }
+                    lane.degree > 0
+                });
+                if lanes.is_empty() {
+                    break;
+                }
+            }
+            sampler.advance(&self.graph, &self.bias, &mut lanes);
+            if self.restart > 0.0 {
+                for lane in &mut lanes {
+                    if lane.stream.unit() < self.restart {
+                        let start = walks[lane.row as usize * length] as u32;
+                        *lane = Lane::new(rows, lane.stream.clone(), lane.row, start);
+                    }
+                }
+            }
+            for lane in &lanes {
+                walks[lane.row as usize * length + step] = lane.node as i32;
+            }
+        }
+        Ok(())
+    }
+
+    /// The exact probability of each edge out of `node`, in the order of its row.
+    pub fn probabilities(&self, previous: Option<u32>, node: u32) -> Result<Vec<f64>> {
+        let (rows, rule) = (self.graph.rows(), self.bias.rule());
+        require(
+            (node.max(previous.unwrap_or(0)) as usize) < rows.nodes(),
+            "no such node in the graph",
+        )?;
+        let mass = |edge| match previous {
+            Some(previous) => rule.mass(rows, previous, node, edge),
+            None => rows.share(node, rows.weight(edge)),
+        };
+        let total: f64 = rows.edges(node).map(mass).sum();
+        Ok(rows.edges(node).map(|edge| mass(edge) / total).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The triangle 0-1-2, with 3 hanging from 1.
+    fn walks(strategy: &str, threads: usize) -> Vec<i32> {
+        let graph = Graph::new(&[0, 2, 5, 7, 8], &[1, 2, 0, 2, 3, 0, 1, 1], &[], false).unwrap();
+        let bias = Bias::new(graph.rows(), &[2.0], &[0.5], None).unwrap();
+        let crew = Crew::uninterrupted(threads);
+        let walker = Walker::new(graph, bias, 0.0, strategy, &crew).unwrap();
+        let total = 200_000;
+        let job = Job {
+            starts: &[0],
+            seed: 7,
+            length: 3,
+            first: 0,
+            stride: 1,
+            total,
+        };
+        let mut walks = vec![0; 3 * total as usize];
+        walker.fill(job, &mut walks, &crew).unwrap();
+        walks
+    }
+
+    #[test]
+    fn second_steps_follow_the_bias() {
+        for strategy in ["alias", "rejection"] {
+            let mut seen = [0.0; 4];
+            for walk in walks(strategy, 1).chunks(3).filter(|walk| walk[1] == 1) {
+                seen[walk[2] as usize] += 1.0;
+            }
+            let total: f64 = seen.iter().sum();
+            for (seen, sevenths) in seen.iter().zip([1.0, 0.0, 2.0, 4.0]) {
+                assert!((seen / total - sevenths / 7.0).abs() < 0.006, "{strategy}");
+            }
+        }
+    }
+
+    #[test]
+    fn threads_do_not_change_the_walks() {
+        for strategy in ["alias", "rejection"] {
+            assert_eq!(walks(strategy, 1), walks(strategy, 3));
+        }
+    }
+}
