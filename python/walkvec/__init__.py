@@ -1,2 +1,61 @@
+"""node2vec for brain connectomes and biological networks.
+
+file or array -> Graph -> Walker -> trainer -> Embedding -> align, compare, evaluate, plot
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from walkvec._core import VERSION as __version__
+from walkvec._support.checks import WalkvecWarning
+from walkvec._support.memory import TooLargeError
+from walkvec.embedding import Embedding, align, load
 from walkvec.graph import Graph
+from walkvec.methods import embed, train
 from walkvec.walks import Walker, random_walks
+
+if TYPE_CHECKING:
+    from walkvec.cohort import Cohort, embed_cohort, load_cohort
+    from walkvec.reading import read_graph, read_graphs
+
+__all__ = [
+    "Cohort",
+    "Embedding",
+    "Graph",
+    "TooLargeError",
+    "Walker",
+    "WalkvecWarning",
+    "__version__",
+    "align",
+    "embed",
+    "embed_cohort",
+    "load",
+    "load_cohort",
+    "random_walks",
+    "read_graph",
+    "read_graphs",
+    "train",
+]
+
+_LAZY_NAMES = {
+    "Cohort": "cohort",
+    "embed_cohort": "cohort",
+    "load_cohort": "cohort",
+    "read_graph": "reading",
+    "read_graphs": "reading",
+}
+_LAZY_MODULES = (
+    "analysis", "cepy", "datasets", "evaluate", "gensim", "plot", "report", "sklearn", "torch",
+)  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    if name in _LAZY_NAMES:
+        return getattr(importlib.import_module(f"walkvec.{_LAZY_NAMES[name]}"), name)
+    if name in _LAZY_MODULES:
+        return importlib.import_module(f"walkvec.{name}")
+    raise AttributeError(f"module 'walkvec' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

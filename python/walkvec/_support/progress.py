@@ -12,7 +12,9 @@ _DELAY_SECONDS = 0.5
 
 
 @contextmanager
-def progress_bar(label: str, total: float, wanted: bool | None) -> Iterator[Callable[[float], None]]:
+def progress_bar(
+    label: str, total: float, wanted: bool | None
+) -> Iterator[Callable[[float], None]]:
     """Yields a function that adds finished work. None shows a bar in terminals and notebooks."""
     if wanted is None:
         wanted = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())

@@ -14,6 +14,7 @@ from walkvec._support.checks import Array, count, flag, one_of, real, some
 from walkvec.graph import inputs, rules
 from walkvec.graph.edges import Edges
 from walkvec.graph.labels import Labelled, difference, distinct_labels, label_array
+from walkvec.graph.node_table import with_node_table
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -26,7 +27,9 @@ class Graph(Labelled):
         data: A square array or sparse matrix whose rows are sources, a DataFrame (a labelled
             matrix or an edge list), a NetworkX or igraph graph, or a `Graph`.
         nodes: A label for each row of a matrix. For an input that has labels already, the
-            order in which to put them; further labels become nodes without edges.
+            order in which to put them; further labels become nodes without edges. Or a
+            node table: a DataFrame or dict with columns such as id, name, hemisphere, pair
+            and network.
         directed: By default, the direction that the input stores or shows. False mirrors a
             triangular matrix and averages any other asymmetry.
         weight: The edge attribute or column that holds the weights. None ignores it.
@@ -180,6 +183,13 @@ class Graph(Labelled):
         graph.settings = dict(self.settings)
         return graph
 
+    def linked(self) -> Array:
+        """Whether each node has an edge to or from another."""
+        edges, linked = self.edges(), np.zeros(len(self), bool)
+        between = edges.sources != edges.targets
+        linked[edges.sources[between]] = linked[edges.targets[between]] = True
+        return linked
+
     def components(self) -> Array:
         """The number of each node's weakly connected component."""
         from scipy.sparse.csgraph import connected_components
@@ -203,6 +213,8 @@ class Graph(Labelled):
 
 
 def _with_nodes(raw: inputs.RawGraph, nodes: Iterable[Any]) -> inputs.RawGraph:
+    if hasattr(nodes, "columns") or isinstance(nodes, dict):
+        return with_node_table(raw, nodes)
     if raw.labels is None:
         return replace(raw, labels=distinct_labels(nodes, raw.edges.size))
     wanted = Labelled()

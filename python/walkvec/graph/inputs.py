@@ -219,7 +219,7 @@ def _from_frame(frame: Any, weight: str | None) -> RawGraph:
     return from_labelled_table(values, rows, columns)
 
 
-def from_stored_direction(edges: Edges, labels: Array | None, directed: bool) -> RawGraph:
+def _from_object(edges: Edges, labels: Array | None, directed: bool) -> RawGraph:
     """The edges of a graph object, in which parallel edges add up."""
     edges = edges.sorted() if directed else edges.mirrored()
     if edges.weights is None or (edges.weights >= 0).all():  # else leave them to be refused
@@ -233,13 +233,12 @@ def _attribute_weights(values: list[Any], weight: str | None) -> Array | None:
     return _weights(np.array([1 if value is None else value for value in values], dtype=object))
 
 
-def from_networkx(graph: Any, weight: str | None) -> RawGraph:
+def networkx_edges(graph: Any, weight: str | None) -> Edges:
     place = {node: index for index, node in enumerate(graph)}
     listed = list(graph.edges(data=True))
     ends = [np.array([place[edge[end]] for edge in listed], np.int32) for end in (0, 1)]
     weights = _attribute_weights([edge[2].get(weight) for edge in listed], weight)
-    edges = Edges(len(place), ends[0], ends[1], weights)
-    return from_stored_direction(edges, label_array(list(place)), graph.is_directed())
+    return Edges(len(place), ends[0], ends[1], weights)
 
 
 def _from_igraph(graph: Any, weight: str | None) -> RawGraph:
@@ -247,7 +246,7 @@ def _from_igraph(graph: Any, weight: str | None) -> RawGraph:
     values = graph.es[weight] if weight in graph.es.attributes() else [None] * graph.ecount()
     labels = distinct_labels(graph.vs["name"]) if "name" in graph.vs.attributes() else None
     edges = Edges(graph.vcount(), ends[0], ends[1], _attribute_weights(values, weight))
-    return from_stored_direction(edges, labels, graph.is_directed())
+    return _from_object(edges, labels, graph.is_directed())
 
 
 def raw_graph(data: Any, weight: str | None) -> RawGraph:
@@ -261,7 +260,8 @@ def raw_graph(data: Any, weight: str | None) -> RawGraph:
     if hasattr(data, "iloc") and hasattr(data, "columns"):
         return _from_frame(data, weight)
     if hasattr(data, "is_multigraph"):
-        return from_networkx(data, weight)
+        edges = networkx_edges(data, weight)
+        return _from_object(edges, label_array(list(data)), data.is_directed())
     if hasattr(data, "get_edgelist"):
         return _from_igraph(data, weight)
     return from_dense(data)

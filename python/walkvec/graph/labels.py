@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
@@ -10,6 +11,17 @@ from typing import Any
 import numpy as np
 
 from walkvec._support.checks import Array, some
+
+_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,30}")
+
+
+def is_plain_integer(text: str) -> bool:
+    return bool(_PLAIN_INTEGER.fullmatch(text))
+
+
+def typed_labels(texts: list[str]) -> list[Any]:
+    """Integers if every label is a plain one. Otherwise they stay as typed, like 007 and 1e5."""
+    return list(map(int, texts)) if all(map(_PLAIN_INTEGER.fullmatch, texts)) else texts
 
 
 def _plain(label: Any) -> Any:

@@ -87,7 +87,9 @@ def _orient_list(
     return pairs.merged(duplicates or "mean").mirrored(), False
 
 
-def _orient_matrix(edges: Edges, directed: bool | None, mirror_triangle: bool) -> tuple[Edges, bool]:
+def _orient_matrix(
+    edges: Edges, directed: bool | None, mirror_triangle: bool
+) -> tuple[Edges, bool]:
     edges = without_zeros(edges).sorted().merged("sum")
     if directed:
         return edges, True

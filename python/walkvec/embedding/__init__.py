@@ -1,0 +1,6 @@
+"""The result of every method: its queries, its files and its alignment."""
+
+from walkvec.embedding.alignment import align
+from walkvec.embedding.embedding import Embedding, load
+
+__all__ = ["Embedding", "align", "load"]

@@ -1,0 +1,91 @@
+"""The .npz format in which walkvec stores results. docs/formats.md describes it."""
+
+from __future__ import annotations
+
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from walkvec._support import memory
+from walkvec._support.checks import Array, show
+from walkvec._support.files import PathLike, replacing
+from walkvec.graph.labels import label_array
+
+FORMAT_VERSION = 1
+
+
+def _storable(label: Any) -> Any:
+    if isinstance(label, tuple):
+        return list(map(_storable, label))
+    if not isinstance(label, str | int | float):
+        raise TypeError(
+            f"the label {show(label)} cannot be saved; use strings, numbers or tuples of them"
+        )
+    return label
+
+
+def _restored(label: Any) -> Any:
+    return tuple(map(_restored, label)) if isinstance(label, list) else label
+
+
+def as_json(value: Any) -> Array:
+    def plain(other: Any) -> Any:
+        return other.tolist() if isinstance(other, np.ndarray | np.generic) else str(other)
+
+    return np.array(json.dumps(value, default=plain))
+
+
+def from_json(array: Array) -> Any:
+    return json.loads(str(array))
+
+
+def encode_labels(name: str, labels: Array) -> dict[str, Array]:
+    """Integers and plain strings as they are, so that `np.load` shows them; others as JSON."""
+    if labels.dtype != object:
+        return {name: labels}
+    values = labels.tolist()
+    # numpy pads strings to the longest, and drops a NUL at the end of one.
+    if all(type(v) is str and len(v) <= 200 and not v.endswith("\0") for v in values):
+        return {name: np.array(values)}
+    return {f"{name}_json": as_json(list(map(_storable, values)))}
+
+
+def decode_labels(name: str, arrays: dict[str, Array]) -> Array:
+    if name in arrays:
+        return label_array(arrays[name])
+    return label_array(list(map(_restored, from_json(arrays[f"{name}_json"]))))
+
+
+def write(path: PathLike, kind: str, arrays: dict[str, Any]) -> None:
+    with replacing(path) as file:
+        np.savez(file, format_version=FORMAT_VERSION, kind=kind, **arrays)
+
+
+@contextmanager
+def reading(path: PathLike, kind: str) -> Iterator[dict[str, Array]]:
+    """The file's arrays. Any fault in reading or using them becomes one message."""
+    with open(path, "rb") as file:  # noqa: PTH123
+        try:
+            with np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
+                size = sum(member.file_size for member in stored.zip.infolist())  # type: ignore[union-attr]
+                memory.require(size, str(path), "use a machine with more memory")
+                if "format_version" not in stored:
+                    raise ValueError("it has no format version; to read a graph, use read_graph")
+                if (version := int(stored["format_version"])) != FORMAT_VERSION:
+                    raise ValueError(f"its format is version {version}; upgrade walkvec")
+                if (found := str(stored["kind"])) != kind:
+                    loader = "load_cohort" if found == "cohort" else "load"
+                    raise ValueError(f"it holds a walkvec {found}; use walkvec.{loader}")
+                yield dict(stored)
+        except memory.TooLargeError:
+            raise
+        except (
+            ValueError, TypeError, KeyError, EOFError, OSError, MemoryError,
+            NotImplementedError, zipfile.BadZipFile, zlib.error,
+        ) as error:  # fmt: skip
+            raise ValueError(f"cannot open {path} as a walkvec {kind} (.npz): {error}") from None

@@ -1,0 +1,45 @@
+"""Arithmetic on node vectors, for one embedding or a stack of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from walkvec._support.checks import Array, one_of
+
+FEATURE_KINDS = ("vectors", "context", "sum", "concat", "unit", "centered")
+
+EDGE_OPERATORS: dict[str, Callable[[Array, Array], Array]] = {
+    "hadamard": np.multiply,
+    "average": lambda a, b: (a + b) / 2,
+    "l1": lambda a, b: np.abs(a - b),
+    "l2": lambda a, b: np.square(a - b),
+}
+
+
+def unit_rows(vectors: Array) -> Array:
+    """Each vector at length 1. Zeros stay zeros."""
+    lengths = np.sqrt(np.einsum("...j,...j->...", vectors, vectors))[..., None]
+    unit: Array = vectors / np.where(lengths == 0, 1, lengths)
+    return unit
+
+
+def centered(vectors: Array, isolated: Array) -> Array:
+    """Vectors less the mean of those that were trained. Isolated nodes stay at zero."""
+    trained = ~isolated[..., None]
+    total = vectors.sum(axis=-2, keepdims=True, dtype=np.float64, where=trained)
+    mean = total / np.maximum(trained.sum(axis=-2, keepdims=True), 1)
+    result: Array = (vectors - mean.astype(vectors.dtype)) * trained
+    return result
+
+
+def features(vectors: Array, context: Array, isolated: Array, kind: str) -> Array:
+    one_of("kind", kind, FEATURE_KINDS)
+    if kind in ("unit", "centered"):
+        return unit_rows(centered(vectors, isolated) if kind == "centered" else vectors)
+    if kind == "concat":
+        return np.concatenate([vectors, context], axis=-1)
+    return (
+        vectors + context if kind == "sum" else np.array(context if kind == "context" else vectors)
+    )

@@ -1,0 +1,107 @@
+"""Which options each method takes, their defaults, and their checks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from walkvec._support.checks import flag, one_of, real, whole
+from walkvec.presets import with_preset
+
+MAX_DIMENSIONS = 4096
+MAX_WINDOW = 1000
+
+_SKIP_GRAM = (
+    "dimensions", "window", "negative_samples", "subsample", "epochs", "objective", "trainer",
+    "gensim_options",
+)  # fmt: skip
+_WALKS = ("num_walks", "walk_length")
+OPTIONS: dict[str, tuple[str, ...]] = {
+    "node2vec": (*_WALKS, "p", "q", "extended", "gamma", "restart", "strategy", *_SKIP_GRAM),
+    "deepwalk": (*_WALKS, "restart", *_SKIP_GRAM),
+    "struc2vec": (*_WALKS, "layers", "stay", *_SKIP_GRAM),
+    "line": ("dimensions", "order", "negative_samples", "epochs", "trainer"),
+    "factorization": ("dimensions", "pairs", "regularization", "epochs"),
+    "train": _SKIP_GRAM,
+}
+METHODS = tuple(name for name in OPTIONS if name != "train")
+
+_DEFAULTS = {
+    "extended": False,
+    "gamma": 0.0,
+    "restart": 0.0,
+    "strategy": "auto",
+    "negative_samples": 5,
+    "subsample": 0.0,
+    "epochs": 1,
+    "objective": "sgns",
+    "trainer": "auto",
+    "gensim_options": {},
+    "layers": 6,
+    "stay": 0.3,
+    "order": "both",
+    "pairs": "all",
+    "regularization": 0.1,
+}
+
+
+def _order(name: str, value: Any) -> str:
+    spelled = {"1": "first", "2": "second"}.get(str(value), value)
+    return str(one_of(name, spelled, ("first", "second", "both")))
+
+
+# The walker checks p, q and strategy.
+_CHECKS: dict[str, Callable[[str, Any], Any]] = {
+    "num_walks": whole,
+    "walk_length": partial(whole, low=2),
+    "dimensions": partial(whole, high=MAX_DIMENSIONS),
+    "window": partial(whole, high=MAX_WINDOW),
+    "negative_samples": partial(whole, low=0, high=10_000),
+    "epochs": whole,
+    "layers": partial(whole, high=32),
+    "extended": flag,
+    "gamma": real,
+    "restart": partial(real, low=0, high=1),
+    "stay": partial(real, low=0.01, high=1),
+    "subsample": partial(real, low=0, high=1),
+    "regularization": partial(real, low=0),
+    "objective": partial(one_of, choices=("sgns", "softmax")),
+    "trainer": partial(one_of, choices=("auto", "counts", "stream", "gensim")),
+    "pairs": partial(one_of, choices=("all", "edges")),
+    "order": _order,
+    "gensim_options": lambda _, value: dict(value),
+}
+
+
+def _unused(settings: dict[str, Any]) -> dict[str, str]:
+    """The options that other settings have made meaningless, each with the reason."""
+    unused = {}
+    if settings.get("trainer") != "gensim":
+        unused["gensim_options"] = 'without trainer="gensim"'
+    if settings.get("objective") == "softmax":
+        unused["negative_samples"] = 'to objective="softmax"'
+    if settings.get("pairs") == "all":
+        unused |= dict.fromkeys(("regularization", "epochs"), 'to pairs="all"')
+    return unused
+
+
+def resolve(method: str, preset: str, given: dict[str, Any]) -> dict[str, Any]:
+    """Every setting of a run. A given option that would have no effect is an error."""
+    given = {name: value for name, value in given.items() if value is not None}
+    names = OPTIONS[method]
+    if foreign := [name for name in given if name not in names]:
+        raise ValueError(
+            f"{', '.join(foreign)} does not apply to {method}, which takes {', '.join(names)}"
+        )
+    values = _DEFAULTS | with_preset(preset, **given)
+    settings = {name: _CHECKS.get(name, lambda _, v: v)(name, values[name]) for name in names}
+    for name, reason in _unused(settings).items():
+        if name in given:
+            raise ValueError(f"{name} does not apply {reason}")
+        settings.pop(name, None)
+    if settings.get("negative_samples") == 0 and not settings.get("gensim_options", {}).get("hs"):
+        raise ValueError("negative_samples must be at least 1")
+    if method == "line" and settings["trainer"] == "gensim":
+        raise ValueError('trainer="gensim" does not apply to line')
+    return {"method": method, "preset": preset} | settings

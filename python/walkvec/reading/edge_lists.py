@@ -1,0 +1,271 @@
+"""Which columns of a table are sources, targets and weights."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from walkvec._support.checks import count, notice, show, some
+from walkvec.graph import inputs
+from walkvec.graph.inputs import RawGraph, edge_columns, simplified
+from walkvec.reading import values
+from walkvec.reading.cells import (
+    SPACES,
+    Cells,
+    from_numpy,
+    is_empty,
+    is_number,
+    read_text,
+    split_line,
+    split_text,
+    to_numpy,
+)
+from walkvec.reading.options import AUTOMATIC, ReadOptions
+
+_HEADER_WORD = re.compile(
+    r"(source|target|from|to|src|dst|node|vertex|gene|protein|interactor|region|roi|neuron|tf|"
+    r"regulator|bait|prey|head|tail|start|end|pre|post|id|name|symbol|label|v|col(umn)?)+[ab12]?"
+)
+_SAMPLE_ROWS = 1000
+
+
+def _column_place(column: str | int, names: list[str] | None, width: int) -> int:
+    keys = [simplified(name) for name in names or []]
+    if isinstance(column, str) and (column in (names or []) or simplified(column) in keys):
+        return (
+            (names or []).index(column)
+            if column in (names or [])
+            else keys.index(simplified(column))
+        )
+    if str(column).isdecimal() and int(column) < width:
+        return int(column)
+    known = f"the columns are {some(names, 30)}" if names else f"there are {width} unnamed columns"
+    raise ValueError(f"there is no column {column!r}; {known}, and positions count from 0")
+
+
+def choose_columns(
+    names: list[str] | None, width: int, is_numeric: Callable[[int], bool], options: ReadOptions
+) -> tuple[int, int, int | None]:
+    """The places of the sources, the targets and the weights."""
+    named_ends, weight = edge_columns(names or [])
+    free = [place for place in range(width) if place != weight and (not names or names[place])]
+    if len(free) < 2:
+        raise ValueError("an edge list needs two columns; if they share one, name the delimiter=")
+    source, target = named_ends or free[:2]
+    if options.source is not None:
+        source = _column_place(options.source, names, width)
+    if options.target is not None:
+        target = _column_place(options.target, names, width)
+    if source == target:
+        raise ValueError(f"source and target are both column {source}")
+    if options.weight != AUTOMATIC:
+        return (
+            source,
+            target,
+            None if options.weight is None else _column_place(options.weight, names, width),
+        )
+    if weight is not None:
+        return source, target, weight
+
+    others = [place for place in free if place not in (source, target)]
+    numeric = [place for place in others if is_numeric(place)]
+    ends_known = named_ends or None not in (options.source, options.target)
+    if len(others) == 1 and (numeric or not (ends_known or names)):
+        return source, target, others[0]
+    if others and not ends_known:
+        listed = f"the columns {some(names, 30)}" if names else f"{width} unnamed columns"
+        raise ValueError(f"it has {listed}; choose among them with source=, target= and weight=")
+    if numeric and not _is_biogrid(names):
+        candidates = some(names[place] if names else place for place in numeric)
+        notice(
+            f"the edges are read as unweighted; weight= can choose among the columns {candidates}"
+        )
+    return source, target, None
+
+
+def _is_biogrid(names: list[str] | None) -> bool:
+    return any(simplified(name).startswith("biogrid") for name in names or [])
+
+
+def _describe(names: list[str] | None, places: tuple[int, int, int | None]) -> str:
+    shown = [None if p is None else show(names[p]) if names else f"column {p}" for p in places]
+    return f"edge list from {shown[0]} to {shown[1]}" + (
+        f", weights in {shown[2]}" if shown[2] else ""
+    )
+
+
+def names_edge_columns(row: list[str], options: ReadOptions) -> bool:
+    """Whether a row holds names that only the header of an edge list has."""
+    wanted = [c for c in options.chosen_columns if isinstance(c, str) and not c.isdecimal()]
+    if wanted:
+        return bool({*map(simplified, wanted)} & {*map(simplified, row)})
+    return edge_columns(row)[0] is not None
+
+
+def commented_header(cells: Cells, options: ReadOptions) -> list[str] | None:
+    """BioGRID, STRING and SNAP write their header as a comment."""
+    if not cells.comments or options.header is False:
+        return None
+    names = split_line(cells.comments[-1], cells.delimiter or ",")
+    fits = len(names) == cells.widths[0]
+    return names if fits and names_edge_columns(names, options) else None
+
+
+def _has_header(cells: Cells, options: ReadOptions) -> bool:
+    first, body = cells.row(0), cells.rows(slice(1, None))
+    if options.header is not None:
+        return options.header
+    sample = body.rows(slice(_SAMPLE_ROWS))
+    columns = [sample.column(place).to_pylist() for place in range(len(first))]
+    numeric = [
+        bool(column) and all(map(is_number, filter(None, column))) and any(column)
+        for column in columns
+    ]
+    worded = [
+        is_numeric and not is_number(cell) for is_numeric, cell in zip(numeric, first, strict=True)
+    ]
+    if any(map(is_number, first[:2])) and not names_edge_columns(first, options):
+        return False
+    if all(worded[:2]) or any(
+        word and cell for word, cell in zip(worded[2:], first[2:], strict=True)
+    ):
+        return not _recurs(first[:2], body)
+    if _recurs(first[:2], body):
+        return False
+    # In a list of node3, node4 and so on, node1 is a node too.
+    stems = {re.sub(r"(\d+|[A-Za-z])$", "", cell) for column in columns[:2] for cell in column}
+    like_the_rest = all(re.sub(r"(\d+|[A-Za-z])$", "", cell) in stems for cell in first[:2])
+    wordy = all(_HEADER_WORD.fullmatch(simplified(cell)) for cell in first[:2])
+    if (names_edge_columns(first, options) or wordy) and not like_the_rest:
+        return True
+    if len(body) > 2 and not like_the_rest and not any(numeric[2:]):
+        raise ValueError(
+            f"line {cells.lines[0]} ({some(first)}) may be a header, or an edge between two nodes "
+            "that have no other; pass header=True or header=False"
+        )
+    return False
+
+
+def _recurs(labels: list[str], body: Cells) -> bool:
+    """Whether any of `labels` is a node in the rows below."""
+    wanted = set(labels) - {""}
+    sample = body.rows(slice(_SAMPLE_ROWS)).block(0, 2).to_pylist()
+    if wanted & {*sample} or len(body) <= _SAMPLE_ROWS or all(map(is_number, sample)):
+        return bool(wanted & {*sample})
+    return bool(pc.any(pc.is_in(body.block(0, 2), pa.array(wanted, pa.large_string()))).as_py())
+
+
+def from_cells(cells: Cells, options: ReadOptions) -> RawGraph:
+    cells = cells.filled()
+    while (
+        is_empty(cells.rows(slice(_SAMPLE_ROWS)).column(0)).all()
+        and is_empty(cells.column(0)).all()
+    ):
+        cells = cells.without_columns(1)
+    names = commented_header(cells, options)
+    if names is None and _has_header(cells, options):
+        names, cells = cells.row(0), cells.rows(slice(1, None))
+    if not len(cells):
+        raise ValueError("there are no edges below the header")
+    filled = cells.filled_widths()
+    width = int(np.bincount(filled).argmax())
+    if names is None:
+        width = max(width, min(int(filled.max()), int(cells.widths.min())))
+    else:
+        while names and not names[-1]:
+            names.pop()
+        if filled.min() == len(names) + 1:  # R leaves the column of row numbers unnamed
+            names = ["", *names]
+        width = len(names)
+    cells.require_width(width)
+
+    def is_numeric(place: int) -> bool:
+        sample = [
+            cell for cell in cells.rows(slice(_SAMPLE_ROWS)).column(place).to_pylist() if cell
+        ]
+        return 2 * sum(map(is_number, sample)) > len(sample)
+
+    places = source, target, weight = choose_columns(names, width, is_numeric, options)
+    if _is_biogrid(names):
+        missing = [to_numpy(pc.match_like(cells.column(end), "-")) for end in (source, target)]
+        if (unnamed := missing[0] | missing[1]).any():
+            notice(f"left out {count(int(unnamed.sum()), 'interaction')} whose interactor is '-'")
+            cells = cells.rows(~unnamed)
+
+    def place(row: int) -> str:
+        return f"line {cells.lines[row]}"
+
+    weights = None
+    if weight is not None:
+        column = cells.column(weight)
+        if (empty := is_empty(column)).any():
+            raise ValueError(f"{place(int(empty.argmax()))} has no weight; weight=None ignores all")
+        if options.weight == AUTOMATIC and not is_numeric(weight):
+            raise ValueError(
+                f"column {weight} holds text, not weights ({show(column[0].as_py())}); choose columns "
+                'with source=, target= and weight=, or pass layout="sif"'
+            )
+        weights = values.numbers(column, place, cells.delimiter, options.decimal)
+        if not (finite := np.isfinite(weights)).all():
+            raise ValueError(
+                f"{count(int((~finite).sum()), 'NaN or infinite weight')}, "
+                f"the first on {place(int(finite.argmin()))}"
+            )
+    raw = values.edge_list(cells.column(source), cells.column(target), weights, place)
+    return replace(raw, form=_describe(names, places))
+
+
+def read_sif(path: Path, options: ReadOptions) -> RawGraph:
+    """Cytoscape's format: a source, a relation and any number of targets, or a node alone."""
+    text = read_text(path, options.encoding)
+    # By the format's rule, one tab anywhere makes tabs the separator.
+    cells = split_text(text, options.delimiter or ("\t" if "\t" in text else SPACES)).filled()
+    widths = cells.filled_widths()
+    if (widths == 2).any():
+        raise ValueError(f"line {cells.lines[np.argmax(widths == 2)]} has a relation but no target")
+    # A node alone is listed as an edge to itself, which is dropped once it has its number.
+    lengths = np.maximum(widths - 2, 1)
+    rows = np.repeat(np.arange(len(cells)), lengths)
+    within = np.arange(len(rows)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+    linked = widths[rows] > 2
+    ends = cells.starts[rows], cells.starts[rows] + (2 + within) * linked
+    sources, targets = (cells.values.take(from_numpy(end)) for end in ends)
+    raw = values.edge_list(sources, targets, None, lambda edge: f"line {cells.lines[rows[edge]]}")
+    return replace(raw, edges=raw.edges.select(linked), form="SIF interactions")
+
+
+def read_parquet(path: Path, options: ReadOptions) -> RawGraph:
+    from pyarrow import parquet
+
+    with parquet.ParquetFile(path) as file:
+        inputs.check_size(0, file.metadata.num_rows)
+        schema = file.schema_arrow
+        names = ["" if name.startswith("__index_level_") else name for name in schema.names]
+        numeric = [pa.types.is_integer(t) or pa.types.is_floating(t) for t in schema.types]
+        said = options.layout == "edges" or options.chosen_columns or edge_columns(names)[0]
+        if options.layout == "matrix" or (not said and sum(numeric) > 3):
+            frame = file.read().to_pandas()
+            return replace(inputs.raw_graph(frame, AUTOMATIC), form="Parquet matrix")
+        places = choose_columns(names, len(names), numeric.__getitem__, options)
+        table = file.read([names[place] for place in places if place is not None])
+    if not len(table):
+        raise ValueError("the table has no rows")
+    columns: list[Any] = []
+    for name in table.column_names:
+        column = table[name].combine_chunks()
+        if column.null_count:
+            row = int(to_numpy(column.is_null()).argmax())
+            raise ValueError(f"row {row} has no value in the column {show(name)}")
+        columns.append(
+            column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+        )
+    weights = None if places[2] is None else to_numpy(columns[2].cast(pa.float64(), safe=False))
+    raw = values.edge_list(columns[0], columns[1], weights, lambda row: f"row {row}")
+    return replace(raw, form="Parquet " + _describe(names, places))

@@ -1,0 +1,75 @@
+"""The variables of a MAT-file of any version, with struct fields as `outer.inner`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from walkvec._support.extras import optional
+from walkvec.graph.inputs import check_size
+from walkvec.reading.options import check_declared
+
+
+def _flattened(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict):
+        for field, inner in value.items():
+            if not field.startswith(("__", "#")):
+                yield from _flattened(f"{name}.{field}" if name else field, inner)
+    elif isinstance(value, list) or getattr(value, "dtype", None) == np.dtype(object):
+        items = value if isinstance(value, list) else list(value.ravel(order="F"))
+        shapes = {getattr(item, "shape", ()) for item in items}
+        if all(isinstance(item, str) for item in items):
+            yield name, np.array(items, str)
+        elif (
+            len(shapes) == 1
+            and len(shapes.pop()) == 2
+            and all(isinstance(i, np.ndarray) for i in items)
+        ):
+            yield name, np.stack(items, axis=2)
+        else:
+            for number, item in enumerate(items, 1):
+                yield from _flattened(f"{name}{{{number}}}", item)
+    else:
+        yield name, value
+
+
+def _from_hdf5(node: Any, depth: int = 0) -> Any:
+    """Version 7.3 stores arrays with their axes reversed, and sparse matrices by column."""
+    if depth > 8 or "MATLAB_empty" in node.attrs:
+        return ""
+    if "MATLAB_sparse" in node.attrs:
+        from scipy.sparse import csc_array
+
+        shape = int(node.attrs["MATLAB_sparse"]), len(node["jc"]) - 1
+        check_size(max(shape), len(node.get("ir", ())))
+        data, rows = (node[part][()] if part in node else np.empty(0) for part in ("data", "ir"))
+        return csc_array(
+            (data, rows.astype(np.int64), node["jc"][()].astype(np.int64)), shape=shape
+        )
+    if not hasattr(node, "shape"):
+        return {name: _from_hdf5(node[name], depth + 1) for name in node if name[0] != "#"}
+    check_declared(node.shape, node.dtype.itemsize)
+    values = node[()]
+    if values.dtype == object:
+        return [_from_hdf5(node.file[reference], depth + 1) for reference in values.ravel()]
+    if node.attrs.get("MATLAB_class") == b"char" and values.ndim == 2:
+        lines = [row.astype("<u2").tobytes().decode("utf-16-le") for row in values.T]
+        return lines[0] if len(lines) == 1 else lines
+    return values.T
+
+
+def variables(path: Path) -> dict[str, Any]:
+    from scipy.io import matlab
+
+    if matlab.matfile_version(str(path))[0] == 2:
+        with optional("h5py", "formats").File(path, "r") as file:
+            return dict(_flattened("", _from_hdf5(file)))
+    for _, shape, kind in matlab.whosmat(str(path)):
+        if kind in ("sparse", "logical"):  # a logical matrix may be sparse too
+            check_size(max(shape), 0)
+        else:
+            check_declared(shape)
+    return dict(_flattened("", matlab.loadmat(str(path), simplify_cells=True)))

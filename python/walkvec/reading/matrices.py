@@ -1,0 +1,215 @@
+"""A table of cells as a matrix, with or without names."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow.compute as pc
+
+from walkvec._support.checks import Array, count, notice, some
+from walkvec.graph import inputs
+from walkvec.graph.inputs import RawGraph, simplified
+from walkvec.graph.labels import is_plain_integer, label_array, typed_labels
+from walkvec.reading import values
+from walkvec.reading.cells import SPACES, Cells, is_empty, is_number, split_line, to_numpy
+from walkvec.reading.options import ReadOptions
+
+_NO_VALUE = ("", "n/a", "na", "-")
+
+
+def is_value(cell: str) -> bool:
+    return is_number(cell) or cell.lower() in _NO_VALUE
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The numbers of a table, `width` to a row, and the names around them."""
+
+    body: Cells
+    width: int
+    row_names: list[str] | None = None
+    column_names: list[str] | None = None
+    corner: str = ""
+
+    @property
+    def is_square(self) -> bool:
+        return len(self.body) == self.width
+
+    def numbers(self, options: ReadOptions) -> Array:
+        """Empty cells and BIDS's n/a are zeros."""
+        self.body.require_width(self.width)
+        cells, first = self.body.block(0, self.width), 2 if self.row_names else 1
+
+        def place(index: int) -> str:
+            return (
+                f"line {self.body.lines[index // self.width]}, column {index % self.width + first}"
+            )
+
+        missing = to_numpy(pc.match_like(cells, "n/a", ignore_case=True))
+        absent = missing | is_empty(cells)
+        grid = values.numbers_or(0.0, absent, cells, place, self.body.delimiter, options.decimal)
+        off_diagonal = missing.reshape(-1, self.width) & ~np.eye(
+            len(self.body), self.width, dtype=bool
+        )
+        if off_diagonal.any():
+            notice(f"{count(int(off_diagonal.sum()), 'n/a cell')} read as no edge")
+        return grid.reshape(-1, self.width)
+
+
+def is_counting(names: list[str]) -> bool:
+    """Whether names only number their places, as pandas, R and MATLAB do: 0, 1, or V1, V2."""
+    digits = [re.sub(r"^(V|X|Var)", "", name) for name in names]
+    return any(digits == [str(first + i) for i in range(len(names))] for first in (0, 1))
+
+
+def _without_trailing_blanks(row: list[str]) -> list[str]:
+    return row[: max((place + 1 for place, cell in enumerate(row) if cell), default=0)]
+
+
+def _has_numbered_border(cells: Cells) -> bool:
+    """Whether a table of numbers has ids along its top and its side."""
+    top, side = _without_trailing_blanks(cells.row(0)), cells.column(0).to_pylist()[1:]
+    ids = top[1:]
+    if not (len(ids) > 1 and all(map(is_plain_integer, ids + side))):
+        return False
+    if (
+        len({*ids}) < len(ids)
+        or len({*side}) < len(side)
+        or not ({*ids} <= {*side} or {*side} <= {*ids})
+    ):
+        return False
+    # A symmetric matrix starts with the same row and column too, but its corner is
+    # like the rest of its diagonal.
+    diagonal = {(cells.row(i) + [""] * i + [""])[i] for i in range(1, min(len(cells), 20))}
+    if top[0] == "" and (
+        diagonal != {""} or {*ids} != {*side} or (is_counting(ids) and len(ids) > 4)
+    ):
+        return True
+    if is_counting(ids) and (top[0] == "" or len(ids) > 7):
+        raise ValueError(
+            "the first row and column may be node ids or weights; pass header=True or header=False"
+        )
+    return False
+
+
+def _unlabelled(cells: Cells) -> Grid:
+    """Rows and columns of empty cells are nodes or padding: whichever makes the table square."""
+    filled = cells.filled()
+    width = int(filled.filled_widths().max())
+    if np.count_nonzero(filled.widths < width) * 2 > len(filled):  # one long row is the odd one
+        width = int(np.bincount(filled.widths).argmax())
+    margin = next(place for place in range(width) if not is_empty(filled.column(place)).all())
+    tight = Grid(filled.without_columns(margin), width - margin)
+    if (
+        tight.is_square
+        and len(tight.body) > 1
+        and is_empty(filled.block(margin, width)).sum() <= len(filled)
+    ):
+        return tight
+    widest = int(filled.widths.min())
+    last = int(np.flatnonzero(cells.filled_widths())[-1]) + 1
+    for size in (len(cells), widest, width):
+        if max(width, last) <= size <= min(widest, len(cells)):
+            return Grid(cells.rows(slice(size)), size)
+    if width <= len(filled) <= widest:
+        return Grid(filled, len(filled))
+    return tight
+
+
+def find_grid(cells: Cells, options: ReadOptions) -> Grid:
+    filled = cells.filled()
+    while is_empty(filled.column(0)).all() and not all(map(is_value, filled.row(0))):
+        cells, filled = cells.without_columns(1), filled.without_columns(1)
+    top = _without_trailing_blanks(filled.row(0))
+    below = filled.rows(slice(1, None))
+    side = below.column(0).to_pylist()
+    # One stray word among numbers is a faulty cell, not a name.
+    has_side = 2 * sum(not is_value(cell) for cell in side) >= len(side) > 0
+    words = sum(not is_value(cell) for cell in top[1:])
+    width = int(below.filled_widths().max(initial=0))
+    has_top = options.header
+    if has_top is None:
+        has_top = 2 * words >= len(top[1:]) > 0
+        if not (has_top or has_side) and len(top) > 1 and _has_numbered_border(filled):
+            has_top = has_side = True
+        has_top = has_top or (has_side and top[0] == "")
+        has_top = has_top or (not has_side and len(below) == len(top) > 3 and is_counting(top))
+
+    if not has_top:
+        if has_side:
+            names, body = filled.column(0).to_pylist(), filled.without_columns(1)
+            return Grid(body, max(width - 1, min(len(body), int(body.widths.min()))), names)
+        grid = _unlabelled(cells)
+        if cells.comments and cells.delimiter not in (None, SPACES):  # numpy.savetxt's header
+            names = split_line(cells.comments[-1], str(cells.delimiter))
+            grid = replace(grid, column_names=names) if len(names) == grid.width else grid
+        return grid
+    if not len(below):
+        raise ValueError("there are no rows below the header")
+    if not has_side:
+        distinct = all(side) and len({*side}) == len(side)
+        has_side = distinct and (
+            top[0] == "" or width == len(top) + 1 or len(below) == len(top) - 1
+        )
+    if not has_side:
+        body = cells.rows(cells.lines > filled.lines[0])
+        return Grid(body if len(body) == len(top) else below, len(top), None, top)
+    cornerless = width == len(top) + 1 or (top[0] in side and below.widths.min() > len(top))
+    names = top if cornerless else top[1:]
+    return Grid(below.without_columns(1), len(names), side, names, "" if cornerless else top[0])
+
+
+def _matched_names(grid: Grid, stated: bool) -> tuple[list[str] | None, list[str] | None]:
+    rows, columns = grid.row_names, grid.column_names
+    if rows and columns and grid.is_square and rows != columns and {*rows} != {*columns}:
+        # R rewrites the names in a header: a-b becomes a.b, and 1a becomes X1a.
+        pairs = zip(map(simplified, rows), map(simplified, columns), strict=True)
+        if all(column in (row, f"x{row}") for row, column in pairs) or is_counting(columns):
+            return rows, rows
+        if is_counting(rows):
+            return columns, columns
+    if (
+        rows
+        and columns
+        and not {*rows} & {*columns}
+        and not stated
+        and (grid.is_square or grid.corner)
+    ):
+        raise ValueError(
+            f"its rows ({some(rows, 2)}) and columns ({some(columns, 2)}) share no name; pass "
+            'layout="matrix" if they are two sets of nodes, or source= and target= for an edge list'
+        )
+    if not (rows and columns) and not grid.is_square:
+        raise ValueError(
+            f"the table has {count(len(grid.body), 'row')} of {count(grid.width, 'value')}; a matrix "
+            "must be square unless both its rows and its columns are named, and for an edge list "
+            "pass source= and target="
+        )
+    return rows or columns, columns or rows
+
+
+def from_grid(grid: Grid, options: ReadOptions) -> RawGraph:
+    grid.body.require_width(grid.width)
+    rows, columns = _matched_names(grid, options.layout == "matrix")
+    matrix = grid.numbers(options)
+    if rows is None or columns is None:
+        return replace(inputs.from_dense(matrix), mirror_triangle=True, form="matrix")
+    if "" in rows + columns:
+        line = (
+            grid.body.lines[rows.index("")] if "" in rows and grid.row_names else "1 of the table"
+        )
+        raise ValueError(f"a name is missing on line {line}")
+    labels = typed_labels(rows + columns)
+    raw = inputs.from_labelled_table(
+        matrix, label_array(labels[: len(rows)]), label_array(labels[len(rows) :])
+    )
+    if raw.labels is None:
+        notice("some names repeat, so nodes are numbered from 0; node_info has the names")
+    named = [
+        side for side, names in (("rows", grid.row_names), ("columns", grid.column_names)) if names
+    ]
+    # A table of some nodes against others is not half of a symmetric matrix.
+    square = {*rows} == {*columns}
+    return replace(raw, mirror_triangle=square, form=f"matrix with named {' and '.join(named)}")

@@ -1,0 +1,109 @@
+"""Cells as numbers and as labels."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from walkvec._support.checks import Array, show
+from walkvec.graph import inputs
+from walkvec.graph.labels import label_array, typed_labels
+from walkvec.reading.cells import from_numpy, is_empty, to_numpy
+
+_FLOAT = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf(inity)?)$"
+
+
+def _first(cells: Any, pattern: str, *, matches: bool = True) -> int | None:
+    found = to_numpy(pc.match_substring_regex(cells, pattern)) == matches
+    return int(found.argmax()) if found.any() else None
+
+
+def _decimal_mark(cells: Any, delimiter: str | None, place: Callable[[int], str]) -> str:
+    """Whether the commas in these numbers mark decimals or thousands."""
+    grouped = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$"
+    with_comma = to_numpy(pc.match_substring(cells, ","))
+    could_group = to_numpy(pc.match_substring_regex(cells, grouped))
+    if (with_comma & ~could_group).any():
+        return ","
+    if _first(cells, r",\d+[.,]|^[-+]?0?\.|\.(\d\d?|\d{4,})$") is not None:
+        return "."
+    if delimiter == ";":
+        return ","
+    first = int(with_comma.argmax())
+    raise ValueError(
+        f"{place(first)}: the comma in {show(cells[first].as_py())} may mark decimals or "
+        'thousands; pass decimal="," or decimal="."'
+    )
+
+
+def numbers(
+    cells: Any, place: Callable[[int], str], delimiter: str | None, decimal: str | None
+) -> Array:
+    """float64 values. `place` names the cell at an index, for messages."""
+    original = cells
+    if decimal != ",":
+        try:
+            return to_numpy(cells.cast(pa.float64()))
+        except pa.ArrowInvalid:
+            pass
+    if decimal is None and pc.any(pc.match_substring(cells, ",")).as_py():
+        decimal = _decimal_mark(cells, delimiter, place)
+    if decimal is not None:
+        group = "." if decimal == "," else ","
+        grouped = rf"^[-+]?[1-9]\d{{0,2}}([{group}]\d{{3}})+([{decimal}]\d*)?$|^[^{group}]*$"
+        if (bad := _first(cells, grouped, matches=False)) is not None:
+            raise ValueError(
+                f"{place(bad)}: {show(cells[bad].as_py())} is not a number in a file whose "
+                f"decimal mark is {decimal!r}"
+            )
+        cells = pc.replace_substring(pc.replace_substring(cells, group, ""), decimal, ".")
+    if (bad := _first(cells, _FLOAT, matches=False)) is not None:
+        raise ValueError(f"{place(bad)}: {show(original[bad].as_py())} is not a number")
+    return to_numpy(cells.cast(pa.float64()))
+
+
+def numbers_or(
+    fill: float, absent: Array, cells: Any, place: Callable[[int], str], *marks: str | None
+) -> Array:
+    """`numbers`, with `fill` for the `absent` cells."""
+    if not absent.any():
+        return numbers(cells, place, *marks)
+    present, values = np.flatnonzero(~absent), np.full(len(cells), fill)
+    values[present] = numbers(
+        cells.take(from_numpy(present)), lambda i: place(int(present[i])), *marks
+    )
+    return values
+
+
+def _plain_integers(column: Any) -> Array | None:
+    """A quick way for the commonest large files, whose ids are small natural numbers."""
+    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+        return to_numpy(column)
+    if not (column[0].as_py().isdecimal() and pc.all(pc.ascii_is_decimal(column)).as_py()):
+        return None
+    lengths = to_numpy(pc.binary_length(column))
+    if lengths.max() > 18 or (to_numpy(pc.starts_with(column, "0")) & (lengths > 1)).any():
+        return None
+    return to_numpy(column.cast(pa.int64()))
+
+
+def edge_list(
+    sources: Any, targets: Any, weights: Array | None, place: Callable[[int], str]
+) -> inputs.RawGraph:
+    """An edge list from two Arrow columns of labels."""
+    if (first := _plain_integers(sources)) is not None and (
+        second := _plain_integers(targets)
+    ) is not None:
+        return inputs.from_ends(first, second, weights)
+    ends = pa.concat_arrays([column.cast(pa.large_string()) for column in (sources, targets)])
+    if (empty := is_empty(ends)).any():
+        raise ValueError(f"{place(int(empty.argmax()) % len(sources))} lacks a source or a target")
+    encoded = ends.dictionary_encode()
+    codes, labels = to_numpy(encoded.indices), typed_labels(encoded.dictionary.to_pylist())
+    return inputs.from_codes(
+        codes[: len(sources)], codes[len(sources) :], label_array(labels), weights
+    )

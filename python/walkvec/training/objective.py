@@ -1,0 +1,67 @@
+"""What both trainers share: the terms of the skip-gram objective, and their result."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from walkvec._support.checks import Array
+
+
+@dataclass(frozen=True)
+class Objective:
+    dimensions: int
+    window: int
+    negative_samples: int
+    epochs: int
+    softmax: bool = False
+    tied: bool = False
+    """W' is W, as in first-order LINE."""
+    forward_only: bool = False
+    """A node's context is what follows it, as in second-order LINE."""
+
+
+@dataclass(frozen=True)
+class WarmStart:
+    """Earlier vectors for the rows in `known`."""
+
+    vectors: Array
+    context: Array
+    known: Array
+    steps: int | None = None
+    """Steps on counts, if not the usual number."""
+
+    def select(self, rows: Array) -> WarmStart:
+        return WarmStart(self.vectors[rows], self.context[rows], self.known[rows], self.steps)
+
+
+@dataclass(frozen=True)
+class Fit:
+    vectors: Array
+    context: Array
+    isolated: Array
+    loss: list[float]
+    report: dict[str, Any] = field(default_factory=dict)
+    """What was chosen or found on the way, to be recorded with the settings."""
+
+
+def noise_distribution(frequency: Array) -> Array:
+    """The chance of each node as a negative sample."""
+    weights: Array = frequency.astype(np.float64) ** 0.75
+    return weights / (weights.sum() or 1)
+
+
+def keep_chances(visits: Array, subsample: float) -> Array:
+    """word2vec's chance that a visit of each node survives subsampling."""
+    ratio = subsample * visits.sum() / np.maximum(visits, 1)
+    return np.minimum(np.sqrt(ratio) + ratio, 1).astype(np.float32)
+
+
+def softplus(scores: Array) -> Array:
+    # Several times quicker than np.logaddexp, which is not vectorised.
+    result: Array = np.exp(-np.abs(scores))
+    np.log1p(result, out=result)
+    result += np.maximum(scores, 0)
+    return result
