@@ -122,6 +122,22 @@ impl Walker {
         detached(py, threads, |crew| self.0.fill(job, walks, crew))
     }
 
+    fn fill_wide(
+        &self,
+        py: Python,
+        job: JobArguments,
+        mut walks: PyReadwriteArray2<i64>,
+        threads: usize,
+    ) -> PyResult<()> {
+        let job = self::job(&job)?;
+        require(
+            row_length(&**walks)? == job.length,
+            "each row must hold one walk",
+        )?;
+        let walks = walks.as_slice_mut()?;
+        detached(py, threads, |crew| self.0.fill_wide(job, walks, crew))
+    }
+
     fn probabilities<'py>(
         &self,
         py: Python<'py>,

@@ -10,6 +10,10 @@ use crate::error::{Error, Result};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
+/// Keeps a thread's state off the cache lines that other threads read.
+#[repr(align(128))]
+struct OwnLines<S>(S);
+
 /// The calling thread and its helpers.
 ///
 /// The pool lives for one call and rayon's global pool is never touched, so a
@@ -44,13 +48,14 @@ impl Crew<'_> {
         tasks: impl ExactSizeIterator<Item = T> + Send,
         work: impl Fn(&mut S, T) -> Result<()> + Sync,
     ) -> Result<()> {
-        let mut states: Vec<S> = states.take(self.threads.max(1).min(tasks.len())).collect();
+        let threads = self.threads.max(1).min(tasks.len());
+        let mut states: Vec<_> = states.take(threads).map(OwnLines).collect();
         let Some((own, helpers)) = states.split_first_mut() else {
             return Ok(());
         };
         let queue = Mutex::new(tasks);
         let failure = OnceLock::new();
-        let drain = |state: &mut S, poll: &mut dyn FnMut() -> Result<()>| {
+        let drain = |OwnLines(state): &mut OwnLines<S>, poll: &mut dyn FnMut() -> Result<()>| {
             while failure.get().is_none() {
                 let Some(task) = queue.lock().ok().and_then(|mut queue| queue.next()) else {
                     break;

@@ -8,6 +8,8 @@ use memmap2::MmapMut;
 use crate::error::{Error, Result};
 
 const HUGE_PAGE: usize = 2 << 20;
+/// Below this the allocator reuses memory that is mapped already, which is quicker still.
+const SMALLEST_MAP: usize = 16 << 20;
 
 /// A zeroed array. Large ones ask for huge pages, which saves most page faults
 /// while they are filled and most TLB misses while they are read.
@@ -20,7 +22,7 @@ impl<T: Pod> Buffer<T> {
     pub fn zeroed(len: usize) -> Result<Self> {
         let bytes = len.saturating_mul(size_of::<T>());
         let refused = Error::OutOfMemory(bytes);
-        if bytes < HUGE_PAGE / 2 {
+        if bytes < SMALLEST_MAP {
             let values = bytemuck::try_zeroed_vec(len).or(Err(refused))?;
             return Ok(Self::Heap(values));
         }

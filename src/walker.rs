@@ -109,6 +109,28 @@ impl Walker {
         })
     }
 
+    /// Like `fill`, in PyTorch's convention: 64-bit nodes, and a dead end repeats its node.
+    pub fn fill_wide(&self, job: Job, walks: &mut [i64], crew: &Crew) -> Result<()> {
+        job.check()?;
+        let rows = block_rows(job.length);
+        let blocks = walks.chunks_mut(rows * job.length).enumerate();
+        crew.run(blocks, |narrow: &mut Vec<i32>, (index, block)| {
+            narrow.resize(block.len(), 0);
+            self.fill_block(job, index * rows, narrow)?;
+            for walk in narrow.chunks_exact_mut(job.length) {
+                if walk[job.length - 1] == PADDING {
+                    let len = walk.partition_point(|&node| node != PADDING);
+                    let dead_end = walk[len - 1];
+                    walk[len..].fill(dead_end);
+                }
+            }
+            for (wide, &node) in block.iter_mut().zip(narrow.iter()) {
+                *wide = i64::from(node);
+            }
+            Ok(())
+        })
+    }
+
     /// Fills `block` with the job's walks from the `skip`-th on. The job must be checked.
     pub(crate) fn fill_block(&self, job: Job, skip: usize, block: &mut [i32]) -> Result<()> {
         for (index, walks) in block.chunks_mut(LANES * job.length).enumerate() {

@@ -6,7 +6,9 @@ import math
 import numbers
 import sys
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
@@ -23,8 +25,25 @@ class WalkvecWarning(UserWarning):
     """Something about the input that changes how the result should be read."""
 
 
+_COLLECTED: ContextVar[list[str] | None] = ContextVar("notices", default=None)
+
+
+@contextmanager
+def collecting_notices() -> Iterator[list[str]]:
+    """Gathers this thread's notices instead of warning, so that a batch can say each once."""
+    collected: list[str] = []
+    token = _COLLECTED.set(collected)
+    try:
+        yield collected
+    finally:
+        _COLLECTED.reset(token)
+
+
 def notice(message: str) -> None:
     """Warns, pointing at the first caller outside this package."""
+    if (collected := _COLLECTED.get()) is not None:
+        collected.append(message)
+        return
     level, frame = 1, sys._getframe()
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("walkvec"):
         level, frame = level + 1, frame.f_back

@@ -175,7 +175,7 @@ class Embedding(Labelled):
         """
         export.check_embedding_output(path, self.nodes, self.dimensions)
         if (form := export.output_form(path)) == "npz":
-            store.write(path, "embedding", self.to_arrays())
+            store.write(path, "embedding", self.to_arrays().items())
         else:
             export.WRITERS[form](path, self)
 

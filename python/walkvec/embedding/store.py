@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -33,11 +34,13 @@ def _restored(label: Any) -> Any:
     return tuple(map(_restored, label)) if isinstance(label, list) else label
 
 
-def as_json(value: Any) -> Array:
-    def plain(other: Any) -> Any:
-        return other.tolist() if isinstance(other, np.ndarray | np.generic) else str(other)
+def plain_value(value: Any) -> Any:
+    """What JSON holds in place of a value that it does not know."""
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
 
-    return np.array(json.dumps(value, default=plain))
+
+def as_json(value: Any) -> Array:
+    return np.array(json.dumps(value, default=plain_value))
 
 
 def from_json(array: Array) -> Any:
@@ -61,9 +64,12 @@ def decode_labels(name: str, arrays: dict[str, Array]) -> Array:
     return label_array(list(map(_restored, from_json(arrays[f"{name}_json"]))))
 
 
-def write(path: PathLike, kind: str, arrays: dict[str, Any]) -> None:
-    with replacing(path) as file:
-        np.savez(file, format_version=FORMAT_VERSION, kind=kind, **arrays)
+def write(path: PathLike, kind: str, arrays: Iterable[tuple[str, Any]]) -> None:
+    """Writes one array at a time, so that they need not all be in memory."""
+    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+        for name, array in chain([("format_version", FORMAT_VERSION), ("kind", kind)], arrays):
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
 
 
 @contextmanager

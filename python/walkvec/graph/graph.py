@@ -71,7 +71,7 @@ class Graph(Labelled):
         one_of("negative_weights", negative_weights, ("error", "clip", "abs"))
         one_of("transform", transform, (None, *rules.TRANSFORMS))
         directed = None if directed is None else flag("directed", directed)
-        raw = data._as_raw() if isinstance(data, Graph) else inputs.raw_graph(data, weight)
+        raw = data.as_raw() if isinstance(data, Graph) else inputs.raw_graph(data, weight)
         raw = raw if nodes is None else _with_nodes(raw, nodes)
         if raw.edges.size == 0:
             raise ValueError("the graph has no nodes")
@@ -91,6 +91,7 @@ class Graph(Labelled):
 
         self.nodes, self.node_info, self.form = labels, dict(raw.node_info), raw.form
         self.positional = raw.labels is None
+        self.from_list: bool = data.from_list if isinstance(data, Graph) else raw.is_list
         self._store(edges)
         if flag("largest_component", largest_component):
             self._keep_largest_component()
@@ -137,7 +138,7 @@ class Graph(Labelled):
         self.nodes, self.positional = label_array(self.nodes[kept]), False
         self.node_info = {name: [v[row] for row in kept] for name, v in self.node_info.items()}
 
-    def _as_raw(self) -> inputs.RawGraph:
+    def as_raw(self) -> inputs.RawGraph:
         labels = None if self.positional else self.nodes
         return inputs.RawGraph(
             self.edges(), labels, directed=self.directed, node_info=self.node_info, form=self.form
@@ -179,7 +180,7 @@ class Graph(Labelled):
 
     def with_edges(self, edges: Edges) -> Graph:
         """The same nodes and direction, with other edges in the form that `edges()` gives."""
-        graph = Graph(replace(self._as_raw(), edges=edges))
+        graph = Graph(replace(self.as_raw(), edges=edges))
         graph.settings = dict(self.settings)
         return graph
 

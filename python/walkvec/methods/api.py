@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -83,20 +83,21 @@ def _embedding(fit: Fit, nodes: Array, run: Run) -> Embedding:
     return Embedding(fit.vectors, fit.context, nodes, fit.isolated, settings, np.array(fit.loss))
 
 
-def prepared(graph: Graph, run: Run) -> Callable[[Run], Embedding]:
-    """A function that fits `graph` afresh for each run with these settings."""
+def require_edges(graph: Graph) -> None:
     degrees = graph.degrees
     lone = np.flatnonzero(degrees == 1)
     if degrees.max() < 2 and (graph.targets[graph.offsets[lone]] == lone).all():
         raise ValueError("the graph has no edges between nodes, so there is nothing to embed")
+
+
+def run_method(graph: Graph, run: Run, repeats: int) -> Embedding:
+    """The mean of independent fits. Those from one warm start share a space already."""
+    require_edges(graph)
     fit = _PREPARE[run.settings["method"]](graph, run.settings, run.threads)
-    return lambda run: _embedding(fit(run), graph.nodes, run)
-
-
-def repeat_runs(run: Run, repeats: int) -> Iterable[Run]:
-    yield run
-    for number in range(1, repeats):
-        yield replace(run, seed=seeds.spawn(run.seed, seeds.REPEAT, number))
+    later = [seeds.spawn(run.seed, seeds.REPEAT, number) for number in range(1, repeats)]
+    runs = [replace(run, seed=seed) for seed in (run.seed, *later)]
+    fits = (_embedding(fit(run), graph.nodes, run) for run in runs)
+    return consensus(fits, aligned=run.start is not None)
 
 
 def _with_notices(embedding: Embedding) -> Embedding:
@@ -196,7 +197,7 @@ def embed(
     run = _new_run(
         one_of("method", method, METHODS), preset, given, graph.nodes, init, seed, n_jobs, progress
     )
-    embedding = consensus(map(prepared(graph, run), repeat_runs(run, repeats)))
+    embedding = run_method(graph, run, repeats)
     embedding.settings |= {
         "repeats": repeats,
         "graph": {"directed": graph.directed} | graph.settings,

@@ -105,3 +105,26 @@ def resolve(method: str, preset: str, given: dict[str, Any]) -> dict[str, Any]:
     if method == "line" and settings["trainer"] == "gensim":
         raise ValueError('trainer="gensim" does not apply to line')
     return {"method": method, "preset": preset} | settings
+
+
+def repeatable(settings: dict[str, Any]) -> dict[str, Any]:
+    """The options of `embed` that repeat the run which recorded `settings`."""
+    if settings.get("method") not in METHODS:
+        raise ValueError("the embedding does not say how its walks were made; make it with embed")
+    names = ("method", "preset", *OPTIONS[settings["method"]], "repeats")
+    return {name: settings[name] for name in names if name in settings}
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, list):
+        return "one value for each node"
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def setting_list(settings: dict[str, Any]) -> str:
+    """Each setting as name=value, with those of the graph among them."""
+    flat = settings | settings.get("graph", {})
+    hidden = ("graph", "cohort", "walkvec", "ended_early")
+    return ", ".join(
+        f"{name}={_value(value)}" for name, value in flat.items() if name not in hidden
+    )

@@ -90,7 +90,7 @@ def _is_matrix(value: Any) -> bool:
     return len(shape) == 2 and shape[0] == shape[1] > 1
 
 
-def _names(value: Any) -> list[Any]:
+def names_in(value: Any) -> list[Any]:
     """The names in a string array, a cell array, or DSI Studio's one string of lines."""
     array = np.squeeze(np.asarray(value))
     if array.dtype == np.uint8 and array.ndim == 1:
@@ -120,7 +120,7 @@ def _node_names(arrays: dict[str, Any], key: str, size: int) -> list[Any] | None
                 ("regionlabels", "regionnames", "roinames", "roilabels", "nodenames", "nodelabels")
             )
         ):
-            names = [] if value is None or hasattr(value, "tocoo") else _names(value)
+            names = [] if value is None or hasattr(value, "tocoo") else names_in(value)
             # Numbers under "labels" are more often classes than names.
             if len(names) == size and (isinstance(names[0], str) or name in ("IDs", "nodes")):
                 found[name] = names

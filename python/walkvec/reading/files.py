@@ -139,10 +139,10 @@ def read_graph(
     reading = ReadOptions(key, layout, header, source, target, weight, delimiter, decimal, encoding)
     _, rest = split_options(graph_options | {"encoding": encoding})
     with blaming(path) as file:
-        return _graph(chosen_graph(raw_graphs(file, reading), index), rest)
+        return named_graph(chosen_graph(raw_graphs(file, reading), index), rest)
 
 
-def _graph(raw: RawGraph, options: dict[str, Any]) -> Graph:
+def named_graph(raw: RawGraph, options: dict[str, Any]) -> Graph:
     nodes = options.get("nodes")
     if nodes is not None and raw.labels is not None and not hasattr(nodes, "keys"):
         nodes = list(nodes)
@@ -157,5 +157,5 @@ def read_graphs(paths: PathLike | Iterable[PathLike], **options: Any) -> list[Gr
     graphs = []
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
         with blaming(path) as file:
-            graphs += [_graph(read(), rest) for read in raw_graphs(file, reading)]
+            graphs += [named_graph(read(), rest) for read in raw_graphs(file, reading)]
     return graphs

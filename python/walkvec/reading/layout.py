@@ -9,11 +9,11 @@ import numpy as np
 
 from walkvec._support.checks import count
 from walkvec.graph.inputs import RawGraph
+from walkvec.graph.labels import is_plain_integer
 from walkvec.reading import edge_lists, matrices
 from walkvec.reading.cells import Cells, is_number, read_cells
 from walkvec.reading.matrices import is_value
 from walkvec.reading.options import ReadOptions, format_suffix
-from walkvec.graph.labels import is_plain_integer
 
 _EDGE_SUFFIXES = (".edg", ".edge", ".edges", ".edgelist", ".el", ".ncol")
 _MOST_TITLE_ROWS = 10

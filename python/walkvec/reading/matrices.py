@@ -37,8 +37,8 @@ class Grid:
     def is_square(self) -> bool:
         return len(self.body) == self.width
 
-    def numbers(self, options: ReadOptions) -> Array:
-        """Empty cells and BIDS's n/a are zeros."""
+    def numbers(self, options: ReadOptions, absent_value: float = 0.0) -> Array:
+        """Empty cells and BIDS's n/a get `absent_value`."""
         self.body.require_width(self.width)
         cells, first = self.body.block(0, self.width), 2 if self.row_names else 1
 
@@ -49,11 +49,13 @@ class Grid:
 
         missing = to_numpy(pc.match_like(cells, "n/a", ignore_case=True))
         absent = missing | is_empty(cells)
-        grid = values.numbers_or(0.0, absent, cells, place, self.body.delimiter, options.decimal)
+        grid = values.numbers_or(
+            absent_value, absent, cells, place, self.body.delimiter, options.decimal
+        )
         off_diagonal = missing.reshape(-1, self.width) & ~np.eye(
             len(self.body), self.width, dtype=bool
         )
-        if off_diagonal.any():
+        if absent_value == 0 and off_diagonal.any():
             notice(f"{count(int(off_diagonal.sum()), 'n/a cell')} read as no edge")
         return grid.reshape(-1, self.width)
 

@@ -219,7 +219,6 @@ def fit_counts(
     peak_rate = 0.1 * (30 / objective.dimensions) ** 0.5
     if start and start.known.any():
         table = _warm_start(counts, start)
-        steps = start.steps or steps
     else:
         table = _cold_start(loss, objective, smoothing, rng, map_)
     steps *= objective.epochs

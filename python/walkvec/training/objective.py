@@ -30,11 +30,9 @@ class WarmStart:
     vectors: Array
     context: Array
     known: Array
-    steps: int | None = None
-    """Steps on counts, if not the usual number."""
 
     def select(self, rows: Array) -> WarmStart:
-        return WarmStart(self.vectors[rows], self.context[rows], self.known[rows], self.steps)
+        return WarmStart(self.vectors[rows], self.context[rows], self.known[rows])
 
 
 @dataclass(frozen=True)

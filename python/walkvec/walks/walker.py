@@ -74,10 +74,11 @@ class WalkJob:
         self.core.fill(self.arguments(part.start, stride), walks, threads)
         return walks
 
-    def allocate(self, rows: int) -> Array:
+    def allocate(self, rows: int, dtype: type = np.int32) -> Array:
         fix = "take them a block at a time from Walker.batches, or use embed, which stores none"
-        memory.require(4 * rows * self.length, f"{rows:,} walks of {self.length:,} nodes", fix)
-        return np.empty((rows, self.length), np.int32)
+        size = np.dtype(dtype).itemsize * rows * self.length
+        memory.require(size, f"{rows:,} walks of {self.length:,} nodes", fix)
+        return np.empty((rows, self.length), dtype)
 
     def parts(self, rows: int) -> Iterator[slice]:
         for first in range(0, self.rows, rows):

@@ -1,0 +1,111 @@
+"""cepy's arguments as walks and fits of walkvec."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from walkvec._support.checks import Array, notice, some, whole
+from walkvec.graph import Graph
+from walkvec.training.word2vec import OWN_OPTIONS
+from walkvec.walks import Walker
+
+# gensim 3's names.
+_RENAMED = {"size": "vector_size", "iter": "epochs"}
+# gensim's default threshold for subsampling.
+_SAMPLE = 1e-3
+
+
+def word2vec_arguments(given: dict[str, Any], arguments: dict[str, Any]) -> dict[str, Any]:
+    """A new dict of gensim 4's arguments, in which `CE`'s own `arguments` have the last word."""
+    merged = {"workers": arguments["workers"], "compute_loss": True}
+    merged |= {_RENAMED.get(name, name): value for name, value in given.items()}
+    own = {
+        "vector_size": "dimensions",
+        "epochs": "iter",
+        "window": "window",
+        "min_count": "min_count",
+    }
+    own |= {} if arguments["seed"] is None else {"seed": "seed"}
+    for name, source in own.items():
+        if merged.get(name, arguments[source]) != arguments[source]:
+            notice(
+                f"{source}={arguments[source]} overrides {name}={merged[name]} in word2vec_kws, as in cepy"
+            )
+        merged[name] = arguments[source]
+    return merged
+
+
+def training_options(word2vec: dict[str, Any]) -> dict[str, Any]:
+    """The options of `train`. CBOW, and whatever else only gensim has, runs in gensim."""
+    values = {"negative": 5, "sample": _SAMPLE} | word2vec
+    options = {own: values.pop(name) for name, own in OWN_OPTIONS.items() if name in values}
+    options.pop("seed", None)
+    foreign = [
+        name for name in values if name not in ("sg", "workers", "compute_loss", "min_count")
+    ]
+    foreign += ["min_count"] if values["min_count"] > 1 else []
+    if values.get("sg") and not foreign:
+        return options
+    if values.get("sg"):
+        notice(f"only gensim has {some(foreign)}, so skip-gram runs there, and more slowly")
+    return options | {"trainer": "gensim", "gensim_options": {"sg": 0} | values}
+
+
+def given_walks(walks: list[list[Any]], nodes: int) -> Array:
+    """Lists of node names as rows of indices. As in cepy, the names count in numeric order."""
+    lengths = np.array(list(map(len, walks)))
+    names, flat = np.unique(
+        np.fromiter((int(name) for walk in walks for name in walk), np.int64), return_inverse=True
+    )
+    if len(names) != nodes:
+        if names[0] < 0 or names[-1] >= nodes:
+            raise ValueError(
+                f"pregenerated_walks name {len(names):,} nodes, but {nodes:,} have edges"
+            )
+        flat = names[flat]
+    rows = np.full((len(walks), lengths.max()), -1, np.int32)
+    rows[np.arange(lengths.max()) < lengths[:, None]] = flat
+    return rows
+
+
+def walk_source(graph: Graph, model: Any) -> Callable[[int], Any]:
+    """A function from a seed to batches of walks, under the model's `sampling_strategy`."""
+    names = ("p", "q", "num_walks", "walk_length")
+    values = {name: np.full(len(graph), getattr(model, name), float) for name in names}
+    for node, own in model.sampling_strategy.items():
+        if unknown := own.keys() - set(names):
+            raise ValueError(f"sampling_strategy takes {some(names)}, not {some(unknown)}")
+        for name, value in own.items():
+            values[name][whole("a node of sampling_strategy", node, 0, len(graph) - 1)] = value
+    walker = Walker(graph, p=values["p"], q=values["q"], n_jobs=model.workers)
+    # In cepy a node's own num_walks can only lower the model's.
+    plans = np.column_stack(
+        [np.minimum(values["num_walks"], model.num_walks), values["walk_length"]]
+    ).astype(int)
+    kinds = [plan for plan in np.unique(plans, axis=0) if plan[0] > 0]
+
+    def walks(seed: int) -> Any:
+        parts = [
+            walker.batches(
+                num_walks=int(plan[0]),
+                walk_length=int(plan[1]),
+                starts=np.flatnonzero((plans == plan).all(axis=1)),
+                seed=seed,
+                n_jobs=model.workers,
+            )
+            for plan in kinds
+        ]
+        if len(parts) == 1:
+            return parts[0]
+        width = max(plan[1] for plan in kinds)
+        padded = [
+            np.pad(rows, ((0, 0), (0, width - rows.shape[1])), constant_values=-1)
+            for part in parts
+            for rows in part
+        ]
+        return [np.concatenate(padded)]
+
+    return walks

@@ -1,0 +1,61 @@
+"""The `walkvec` command. It parses options, calls the API and prints."""
+
+from __future__ import annotations
+
+import signal
+import sys
+import warnings
+from typing import Any
+
+import click
+
+from walkvec import __version__
+from walkvec.cli import cohorts, demo, graphs, networks
+from walkvec.cli.output import as_flags, note
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="walkvec")
+def walkvec() -> None:
+    """Fast, exact node2vec for brain connectomes and biological networks.
+
+    Try `walkvec demo`, then `walkvec COMMAND --help`.
+    """
+
+
+for _module in (graphs, demo, cohorts, networks):
+    for _command in vars(_module).values():
+        if isinstance(_command, click.Command):
+            walkvec.add_command(_command)
+
+
+def _show_warning(message: Any, *_: Any, **__: Any) -> None:
+    note(f"note: {as_flags(str(message))}")
+
+
+def run(arguments: list[str] | None = None) -> int:
+    """Runs a command line and returns its exit status. A failure is one line."""
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            warnings.simplefilter("default", UserWarning)
+            return int(walkvec.main(arguments, "walkvec", standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return 2
+    except click.ClickException as error:
+        message, status = error.format_message(), 2
+    except click.Abort:
+        message, status = "interrupted", 130
+    except OSError as error:
+        message, status = f"{error.filename}: {error.strerror}" if error.filename else str(error), 1
+    except (ValueError, TypeError, MemoryError, ImportError) as error:
+        message, status = as_flags(str(error)) or "out of memory", 1
+    note("walkvec: " + " ".join(message.split("\n")))
+    return status
+
+
+def main() -> None:
+    # Unwinding on a scheduler's SIGTERM removes half-written files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    sys.exit(run())

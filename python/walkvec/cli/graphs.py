@@ -1,0 +1,174 @@
+"""The commands on one graph: embed, walk and info."""
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+import click
+import numpy as np
+
+import walkvec as wv
+from walkvec._support import seeds
+from walkvec._support.checks import count, some
+from walkvec._support.files import check_output
+from walkvec._support.memory import size_text
+from walkvec.cli.options import EMBEDDING, FC_KIND, FILE, READING, RUNNING, WALKING, option
+from walkvec.cli.output import note, show_table
+from walkvec.embedding.export import check_embedding_output, output_form
+from walkvec.methods.settings import resolve, setting_list
+from walkvec.presets import with_preset
+from walkvec.training.fit import Run, choose_trainer, trainer_memory
+from walkvec.walks.walker import sampler_plan
+from walkvec.writing.walks import check_walks_output, write_walks
+
+INPUT = click.argument("path", metavar="INPUT")
+
+
+def read(path: str, arguments: dict[str, Any]) -> wv.Graph:
+    graph = wv.read_graph(path, **READING.given(arguments))
+    note(f"read {path}: {graph.summary()} ({graph.form})")
+    return graph
+
+
+def fit(graph: wv.Graph, arguments: dict[str, Any], **more: Any) -> wv.Embedding:
+    started = time.perf_counter()
+    embedding = wv.embed(graph, **EMBEDDING.given(arguments), **more)
+    note(f"embedded in {time.perf_counter() - started:.2f} s: {setting_list(embedding.settings)}")
+    return embedding
+
+
+@click.command()
+@INPUT
+@option("-o --output", FILE, "The result: .npz, .csv, .tsv, .mat, or word2vec text as .emb.")
+@option("--init", FILE, "An earlier .npz embedding to start from; nodes are matched by label.")
+@option("--fc", FILE, "Functional connectivity or time series to correlate with.")
+@FC_KIND
+@option("--report", FILE, "Write an HTML report with figures and a methods paragraph.")
+@EMBEDDING
+@READING
+def embed(
+    path: str,
+    output: str | None,
+    init: str | None,
+    fc: str | None,
+    report: str | None,
+    **arguments: Any,
+) -> None:
+    """Embed one graph: a matrix, an edge list or a graph file.
+
+    \b
+    walkvec embed sc.csv -o sc.npz --preset connectome --seed 1
+    walkvec embed ppi.edgelist -o ppi.csv -p 4 -q 1
+    """
+    inputs = [path, arguments["nodes"], init, fc]
+    if output is None and report is None:
+        raise click.UsageError("Missing option '-o' / '--output'.")
+    if output:
+        output_form(output)
+        check_output(output, inputs)
+    if report:
+        wv.report.check_report_output(report, inputs)
+    graph = read(path, arguments)
+    if output:
+        sizes = with_preset(arguments["preset"] or "network", dimensions=arguments["dimensions"])
+        check_embedding_output(output, graph.nodes, min(sizes["dimensions"], 4096))
+    embedding = fit(graph, arguments, init=init)
+    if output:
+        embedding.save(output)
+        note(f"wrote {output}")
+    if fc:
+        show_table(
+            wv.analysis.structure_function(embedding, graph, fc, fc_kind=arguments["fc_kind"])
+        )
+    if report:
+        wv.report.subject_report(
+            report, embedding, graph, fc=fc, fc_kind=arguments["fc_kind"], title=path
+        )
+        note(f"wrote {report}")
+
+
+@click.command()
+@INPUT
+@option("-o --output", FILE, "Row indices as .npy, or a walk of labels a line as .txt.")
+@option("--starts", str, "The labels to start from, separated by commas.  [default: all]")
+@WALKING
+@RUNNING
+@READING
+def walk(path: str, output: str | None, starts: str | None, **arguments: Any) -> None:
+    """Write random walks, a batch at a time, for your own trainer.
+
+    Text is what gensim's corpus_file reads. In .npy, -1 pads a walk after a dead end, and
+    `walkvec info --list-nodes` gives the label of each index.
+
+    \b
+    walkvec walk ppi.edgelist -o walks.txt -p 4 -q 1 --seed 1
+    """
+    if output is None:
+        raise click.UsageError("Missing option '-o' / '--output'.")
+    check_walks_output(output, [path, arguments["nodes"]])
+    graph, given = read(path, arguments), WALKING.given(arguments)
+    settings = with_preset(given.pop("preset", "network"), **given)
+    del settings["window"], settings["dimensions"]
+    sizes = {name: settings.pop(name) for name in ("num_walks", "walk_length")}
+    seed, n_jobs = seeds.resolve(arguments["seed"]), RUNNING.given(arguments).get("n_jobs", -1)
+    walker = wv.Walker(graph, n_jobs=n_jobs, **settings)
+    rows = None if starts is None else graph.index(typed_nodes(graph, starts))
+    batches = walker.batches(starts=rows, seed=seed, n_jobs=n_jobs, **sizes)
+    write_walks(output, batches, graph.nodes, arguments["progress"])
+    used = setting_list(sizes | settings | {"sampler": walker.strategy, "seed": seed})
+    note(f"wrote {count(batches.job.rows, 'walk')} to {output}: {used}")
+
+
+def typed_nodes(graph: wv.Graph, text: str) -> list[Any]:
+    """Labels that were typed with commas between them."""
+    labels = {str(label): label for label in graph.nodes.tolist()}
+    return [
+        labels.get(name.strip(), name) for name in ([text] if text in labels else text.split(","))
+    ]
+
+
+def _facts(graph: wv.Graph, settings: dict[str, Any]) -> dict[str, Any]:
+    linked, edges, weights = graph.linked(), graph.edges(), graph.weights
+    sizes = np.bincount(graph.components())
+    sampler, walker_bytes = sampler_plan(graph, settings["p"], settings["q"], settings["strategy"])
+    tokens = len(graph) * settings["num_walks"] * settings["walk_length"]
+    trainer = choose_trainer(settings["trainer"], len(graph), tokens, Run(settings, 0).objective())
+    trainer_bytes = trainer_memory(trainer, len(graph), settings["dimensions"])
+
+    def listed(chosen: Any) -> str:
+        return f"{chosen.sum():,}" + (f" ({some(graph.nodes[chosen])})" if chosen.any() else "")
+
+    return {
+        "read as": graph.form,
+        "nodes": listed(np.ones(len(graph), bool)),
+        "edges": f"{graph.n_edges:,}, of which {count(int((edges.sources == edges.targets).sum()), 'self-loop')}",
+        "direction": "directed, rows are sources" if graph.directed else "undirected",
+        "weights": "none"
+        if weights is None
+        else f"{weights.min():.4g} to {weights.max():.4g}, median {np.median(weights):.4g}",
+        "isolated": listed(~linked),
+        "sinks": listed(linked & (graph.degrees == 0)),
+        "components": f"{len(sizes):,}, the largest with {count(int(sizes.max()), 'node')}",
+        "sampler": f"{sampler} at p={settings['p']:g}, q={settings['q']:g}, memory {size_text(walker_bytes)}",
+        "trainer": f"{trainer} at {settings['dimensions']} dimensions, memory {size_text(trainer_bytes)}",
+    }
+
+
+@click.command()
+@INPUT
+@option("--list-nodes", bool, "Print only the labels, one to a line, in row order.")
+@option("--dimensions", int, "The length of each vector.")
+@WALKING
+@READING
+def info(path: str, list_nodes: bool | None, dimensions: int | None, **arguments: Any) -> None:
+    """Say how a file is understood, and what embedding it would take."""
+    graph, given = wv.read_graph(path, **READING.given(arguments)), WALKING.given(arguments)
+    if list_nodes:
+        click.echo("\n".join(map(str, graph.nodes.tolist())))
+        return
+    settings = resolve(
+        "node2vec", given.pop("preset", "network"), given | {"dimensions": dimensions}
+    )
+    for name, value in _facts(graph, settings).items():
+        click.echo(f"{name:<12}{value}")

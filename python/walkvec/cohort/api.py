@@ -1,0 +1,271 @@
+"""`embed_cohort`."""
+
+from __future__ import annotations
+
+import inspect
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from walkvec._support import memory, seeds
+from walkvec._support.checks import collecting_notices, count, notice, one_of, some
+from walkvec._support.files import PathLike, check_output, replacing
+from walkvec._support.threads import thread_count
+from walkvec.cohort.cohort import Cohort
+from walkvec.cohort.parallel import for_each, on_cluster
+from walkvec.cohort.phenotypes import id_key, scan_table
+from walkvec.cohort.reference import fit_reference, loader_for, mixed_directions
+from walkvec.cohort.scans import Scan, find_scans
+from walkvec.cohort.space import Loader, Space, graph_digest
+from walkvec.embedding import Embedding
+from walkvec.embedding.embedding import as_embedding
+from walkvec.methods import embed
+from walkvec.reading.files import split_options
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_EMBED_OPTIONS = set(inspect.signature(embed).parameters) - {"graph", "init"}
+
+
+def _survey(
+    graphs: Any,
+    phenotypes: Any,
+    id_column: str | None,
+    options: dict[str, Any],
+    ignored: list[Any],
+    **naming: Any,
+) -> tuple[list[Scan], pd.DataFrame, Loader]:
+    reading, rules = split_options(
+        {name: v for name, v in options.items() if name not in _EMBED_OPTIONS}
+    )
+    scans = find_scans(
+        graphs, reading=reading, ignored=[phenotypes, options.get("nodes"), *ignored], **naming
+    )
+    node_table = rules.pop("nodes", None)
+    loader = Loader(
+        reading, {name: value for name, value in rules.items() if value is not None}, node_table
+    )
+    return scans, scan_table(scans, phenotypes, id_column, reading.encoding), loader
+
+
+def list_scans(
+    graphs: Any,
+    *,
+    pattern: str | None = None,
+    phenotypes: Any = None,
+    id_column: str | None = None,
+    ignore: Any = (),
+    **options: Any,
+) -> pd.DataFrame:
+    """The file, person, session and row of phenotypes that `embed_cohort` would use."""
+    return _survey(graphs, phenotypes, id_column, options, list(ignore), pattern=pattern)[1]
+
+
+def _training_scans(scans: list[Scan], train: Any) -> list[Scan]:
+    if train is None:
+        return scans
+    chosen = list(train) if not isinstance(train, str) else [train]
+    if len(chosen) == len(scans) and all(isinstance(value, bool | np.bool_) for value in chosen):
+        picked = [scan for scan, wanted in zip(scans, chosen, strict=True) if wanted]
+    else:
+        known = {str(name) for scan in scans for name in (scan.subject, scan.name)}
+        loose = {id_key(name): name for name in known}
+        names = [str(name) if str(name) in known else loose.get(id_key(name)) for name in chosen]
+        if unknown := [given for given, name in zip(chosen, names, strict=True) if name is None]:
+            raise ValueError(f"train names subjects that are not in the cohort: {some(unknown)}")
+        wanted = set(names)
+        picked = [scan for scan in scans if wanted & {str(scan.subject), scan.name}]
+    if not picked:
+        raise ValueError("train chooses no scan")
+    return picked
+
+
+def _lasting_seed(seed: seeds.Seed, cache: Path | None) -> int:
+    """A drawn seed is kept with the finished scans, so that a resumed run has the same one."""
+    if cache is None:
+        return seeds.resolve(seed)
+    cache.mkdir(parents=True, exist_ok=True)
+    kept = cache / "seed"
+    check_output(kept)
+    if seed is None and kept.exists():
+        return int(kept.read_text())
+    chosen = seeds.resolve(seed)
+    with replacing(kept) as file:
+        file.write(str(chosen).encode())
+    return chosen
+
+
+def _embed_scan(loader: Loader, space: Space, source: Any) -> tuple[Embedding, str, bool]:
+    graph = loader.load(source)[0]
+    embedding = space.embed(graph)
+    if embedding.isolated.any():
+        notice(
+            f"isolated regions got zero vectors: {some(space.reference.nodes[embedding.isolated])}"
+        )
+    return embedding, graph_digest(graph), graph.directed
+
+
+def _say_once(remarks: dict[str, list[str]]) -> None:
+    """One notice for all the scans that had the same remark."""
+    for kind in list(remarks)[:6]:
+        names = remarks[kind]
+        notice(f"{count(len(names), 'scan')} ({some(names, 3)}): {kind}")
+    if rest := sorted({name for kind in list(remarks)[6:] for name in remarks[kind]}):
+        notice(
+            f"{count(len(rest), 'scan')} had more such remarks ({some(rest)}); see the table's remarks"
+        )
+
+
+def embed_cohort(
+    graphs: Any,
+    *,
+    reference: Any = None,
+    train: Any = None,
+    pattern: str | None = None,
+    subjects: Any = None,
+    sessions: Any = None,
+    phenotypes: Any = None,
+    id_column: str | None = None,
+    cache: PathLike | None = None,
+    ignore: Any = (),
+    scheduler: Any = None,
+    seed: seeds.Seed = None,
+    n_jobs: int | None = -1,
+    progress: bool | None = None,
+    **options: Any,
+) -> Cohort:
+    """Embeds every scan in one space, each warm-started from a group reference.
+
+    A scan's result depends on its graph, the reference and the seed alone. A scan that cannot
+    be read or embedded keeps its row, as NaN, and is listed in `Cohort.failed`.
+
+    Args:
+        graphs: A list or dict of graphs or files, an array of shape (scans, nodes, nodes), a
+            file that holds such a stack, a folder, a manifest (a table with a column "file"),
+            or a path pattern such as `"{site}/{subject}/dti.mat"`.
+        reference: A saved reference, or its file, whose settings and weight transforms then
+            apply. By default one is fitted to the mean of the scans.
+        train: The subjects, or a mask of the scans, from which to build the reference.
+        pattern: A path pattern within the folder `graphs`. BIDS names need none.
+        subjects: The person of each scan, where the input does not say.
+        sessions: The session of each scan, likewise.
+        phenotypes: A CSV, TSV or .xlsx file, or a DataFrame, joined by id.
+        id_column: The column of `phenotypes` that holds the subjects' ids.
+        cache: A folder that keeps finished scans, so that a stopped run resumes.
+        ignore: Files and folders, within a folder of scans, that are not scans.
+        scheduler: The address of a Dask scheduler, or a client.
+        seed: Gives the same result however the work is spread.
+        n_jobs: Scans at a time on this machine.
+        progress: Whether long work shows a bar.
+        **options: Those of `embed`, where the preset defaults to "connectome", and those of
+            `read_graph` and `Graph`, which apply to every scan.
+    """
+    threads = thread_count(n_jobs)
+    naming = {"pattern": pattern, "subjects": subjects, "sessions": sessions}
+    scans, table, loader = _survey(
+        graphs, phenotypes, id_column, options, [cache, reference, *ignore], **naming
+    )
+    options = {name: v for name, v in options.items() if name in _EMBED_OPTIONS and v is not None}
+    folder = None if cache is None else Path(cache).resolve()
+    seed = _lasting_seed(seed, folder)
+    with on_cluster(scheduler):
+        if reference is None:
+            one_of(
+                "a cohort's method",
+                options.get("method", "node2vec"),
+                ("node2vec", "deepwalk", "struc2vec"),
+            )
+            if options.get("trainer") == "gensim":
+                raise ValueError('a cohort needs a warm start, which trainer="gensim" lacks')
+            training, chosen = _training_scans(scans, train), {"preset": "connectome"} | options
+            reference = fit_reference(training, loader, chosen, seed, threads, progress)
+            loader, options = Loader(loader.reading, loader.options), {}
+        elif train is not None:
+            raise ValueError(
+                "train chooses the scans of a new reference, so it cannot go with reference"
+            )
+        reference = as_embedding("reference", getattr(reference, "reference", reference))
+        loader = loader_for(reference, loader, options)
+        return _embed_scans(scans, table, loader, Space(reference, seed, folder), threads, progress)
+
+
+def _embed_scans(
+    scans: list[Scan],
+    table: pd.DataFrame,
+    loader: Loader,
+    space: Space,
+    threads: int,
+    progress: bool | None,
+) -> Cohort:
+    reference = space.reference
+    memory.require(
+        2 * len(scans) * reference.vectors.nbytes, "the cohort's vectors", "embed it in parts"
+    )
+    vectors, context = (
+        np.full((len(scans), *reference.vectors.shape), np.nan, np.float32) for _ in "WC"
+    )
+    isolated = np.zeros(vectors.shape[:2], bool)
+    stability = None if reference.stability is None else np.full(isolated.shape, np.nan, np.float32)
+    losses, digests, failures, notes = np.full(len(scans), np.nan), [""] * len(scans), [], []
+    remarks: dict[str, list[str]] = {}
+    opposed = []
+    directed = reference.settings.get("graph", {}).get("directed", False)
+
+    sources = [scan.source for scan in scans]
+    for row, outcome in enumerate(
+        for_each(partial(_embed_scan, loader, space), sources, "embedding", threads, progress)
+    ):
+        failures.append(outcome.failure)
+        notes.append("; ".join(outcome.notices))
+        for remark in outcome.notices:
+            remarks.setdefault(remark, []).append(scans[row].name)
+        if outcome.failure is None:
+            embedding, digests[row], is_directed = outcome.value
+            vectors[row], context[row] = embedding.vectors, embedding.context
+            isolated[row], losses[row] = embedding.isolated, embedding.loss[-1]
+            if stability is not None:
+                stability[row] = embedding.stability
+            opposed += [scans[row].name] if is_directed != directed else []
+    if opposed:
+        raise mixed_directions(
+            *((["the reference"], opposed) if directed else (opposed, ["the reference"]))
+        )
+    if all(failures):
+        raise ValueError(f"every scan failed; the first fault is {scans[0].name}: {failures[0]}")
+
+    results = {
+        "final_loss": losses,
+        "isolated_regions": isolated.sum(axis=1),
+        "failure": failures,
+        "remarks": notes,
+    }
+    for name, values in results.items():
+        table[name] = values
+    cohort = Cohort(
+        vectors,
+        context,
+        isolated,
+        reference,
+        table,
+        {scan.name: failure for scan, failure in zip(scans, failures, strict=True) if failure},
+        reference.settings | {"seed": space.seed, "reference_seed": reference.settings.get("seed")},
+        all("subject" in scan.fields for scan in scans),
+        stability,
+        partial(_reloaded, loader, scans, digests),
+    )
+    _say_once(remarks)
+    if cohort.failed:
+        listed = "; ".join(f"{name}: {why}" for name, why in list(cohort.failed.items())[:5])
+        notice(f"{count(len(cohort.failed), 'scan')} failed and got NaN; {listed}")
+    return cohort
+
+
+def _reloaded(loader: Loader, scans: list[Scan], digests: list[str], row: int) -> Any:
+    with collecting_notices():
+        graph = loader.load(scans[row].source)[0]
+    if graph_digest(graph) != digests[row]:
+        raise ValueError(f"the graph of {scans[row].name} has changed since it was embedded")
+    return graph

@@ -1,0 +1,149 @@
+"""A table with a row for each scan, joined to phenotypes by id and never by order."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+import pandas as pd
+
+from walkvec._support.checks import count, notice, show, some
+from walkvec.cohort.scans import Scan, named_field
+from walkvec.reading.files import blaming, is_path
+from walkvec.reading.options import ReadOptions
+
+OWN_COLUMNS = ("scan", "subject", "session", "file")
+RESULT_COLUMNS = ("final_loss", "isolated_regions", "failure", "remarks")
+_MISSING = ("", "n/a", "na", "nan", "#n/a", "null", ".")
+
+
+def id_key(value: Any) -> str:
+    """An id without what spreadsheets and BIDS add or drop: sub-, leading zeros and .0."""
+    text = re.sub(r"^(sub|ses)-", "", str(value).strip(), flags=re.IGNORECASE)
+    number = re.fullmatch(r"0*(\d+?)(\.0)?", text)
+    return number[1] if number else text
+
+
+def _typed(values: list[Any]) -> pd.Series[Any]:
+    """Numbers if every value that is there is one, else text."""
+    column = pd.Series(
+        [None if isinstance(v, str) and v.lower() in _MISSING else v for v in values], dtype=object
+    )
+    if any(re.fullmatch(r"0\d+", str(value)) for value in values):
+        return column
+    marked = column.map(
+        lambda v: re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", v) if isinstance(v, str) else v
+    )
+    numbers = pd.to_numeric(marked, errors="coerce")
+    return numbers if numbers.count() == column.count() else column
+
+
+def _read(phenotypes: Any, encoding: str) -> dict[str, list[Any]]:
+    if is_path(phenotypes):
+        from walkvec.reading.tables import read_columns
+
+        with blaming(phenotypes) as path:
+            return read_columns(path, ReadOptions(encoding=encoding))
+    frame = pd.DataFrame(phenotypes)
+    frame = frame.reset_index() if frame.index.name and frame.index.name not in frame else frame
+    return {str(name): column.tolist() for name, column in frame.items()}
+
+
+def _id_column(columns: dict[str, list[Any]], wanted: str | None) -> str:
+    if wanted is None:
+        found = named_field(columns, "subject")
+    else:
+        found = next(
+            (
+                name
+                for name in (wanted, *columns)
+                if name in columns and name.lower() == wanted.lower()
+            ),
+            None,
+        )
+    if found is None:
+        problem = (
+            "name the column of ids with id_column="
+            if wanted is None
+            else f"there is no column {wanted!r}"
+        )
+        raise ValueError(f"{problem}; the phenotypes have {some(columns, 30)}")
+    return found
+
+
+def _joined(
+    scans: list[Scan], columns: dict[str, list[Any]], id_column: str | None
+) -> pd.DataFrame:
+    id_column = _id_column(columns, id_column)
+    ids = columns.pop(id_column)
+    subjects = {str(scan.subject) for scan in scans}
+    # If 7 and 007 are different people here, only exact ids can match.
+    key = id_key if len({*map(id_key, subjects)}) == len(subjects) else str
+    session_column = named_field(columns, "session")
+    by_session = session_column is not None and all("session" in scan.fields for scan in scans)
+    sessions = columns.pop(session_column) if session_column and by_session else [""] * len(ids)
+    rows: dict[tuple[str, str], list[int]] = {}
+    for row, (person, session) in enumerate(zip(ids, sessions, strict=True)):
+        rows.setdefault((key(person), id_key(session)), []).append(row)
+    wanted = [(key(s.subject), id_key(s.fields["session"]) if by_session else "") for s in scans]
+    matches = [rows.get(pair, []) for pair in wanted]
+    if not any(matches):
+        raise ValueError(
+            f"no id in the column {id_column!r} ({some(ids, 3)}) matches a scan's "
+            f"({some(dict.fromkeys(scan.subject for scan in scans), 3)}); check id_column=, or give "
+            "a path pattern with {subject} in it"
+        )
+    if lacking := [scan.name for scan, match in zip(scans, matches, strict=True) if not match]:
+        notice(f"no phenotypes for {count(len(lacking), 'scan')}: {some(lacking, 20)}")
+    if unused := [ids[rows[pair][0]] for pair in rows.keys() - set(wanted)]:
+        notice(
+            f"no scan for {count(len(unused), 'id')} of the phenotypes: {some(sorted(unused, key=str), 20)}"
+        )
+
+    joined: dict[str, Any] = {
+        "phenotype_row": [" ".join(str(row + 1) for row in match) for match in matches]
+    }
+    conflicts = {}
+    for name, raw_values in columns.items():
+        typed = _typed(raw_values)
+        values, present = typed.tolist(), typed.notna().tolist()
+        found = [{values[row] for row in match if present[row]} for match in matches]
+        if clash := [
+            scan.subject for scan, options in zip(scans, found, strict=True) if len(options) > 1
+        ]:
+            conflicts[name] = clash[0]
+        else:
+            joined[f"phenotype_{name}" if name in OWN_COLUMNS + RESULT_COLUMNS else name] = _typed(
+                [next(iter(options), None) for options in found]
+            )
+    if conflicts:
+        listed = ", ".join(f"{name!r} (first for {show(who)})" for name, who in conflicts.items())
+        notice(f"left out the phenotypes on which one id's rows disagree: {listed}")
+    frame = pd.DataFrame(joined)
+    frame.attrs["conflicts"] = {name: str(who) for name, who in conflicts.items()}
+    return frame
+
+
+def scan_table(
+    scans: list[Scan], phenotypes: Any, id_column: str | None, encoding: str
+) -> pd.DataFrame:
+    """Scan, subject, session and file, then the fields of the paths, then the phenotypes."""
+    if phenotypes is None and id_column is not None:
+        raise ValueError("id_column applies to phenotypes, and none were given")
+    table = pd.DataFrame(
+        {
+            "scan": [scan.name for scan in scans],
+            "subject": [scan.subject for scan in scans],
+            "session": [scan.fields.get("session") for scan in scans],
+            "file": [str(scan.source) if is_path(scan.source) else None for scan in scans],
+        },
+        dtype=object,
+    )
+    for name in dict.fromkeys(name for scan in scans for name in scan.fields):
+        if name not in table:
+            table[name] = _typed([scan.fields.get(name) for scan in scans])
+    if phenotypes is not None:
+        joined = _joined(scans, _read(phenotypes, encoding), id_column)
+        table = table.join(joined, rsuffix="_phenotype")
+        table.attrs = joined.attrs
+    return table

@@ -1,0 +1,19 @@
+"""The tasks that judge an embedding. Each gives a table, with simple baselines beside it."""
+
+from walkvec.evaluate.classification import macro_f1, node_classification
+from walkvec.evaluate.genes import disease_recall, prioritize
+from walkvec.evaluate.links import link_auc, link_prediction, predict_links, split_edges
+from walkvec.evaluate.tuning import Tuning, tune
+
+__all__ = [
+    "Tuning",
+    "disease_recall",
+    "link_auc",
+    "link_prediction",
+    "macro_f1",
+    "node_classification",
+    "predict_links",
+    "prioritize",
+    "split_edges",
+    "tune",
+]

@@ -1,0 +1,29 @@
+"""Functional connectivity: signed matrices, or the time series that they come from."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from walkvec.graph.labels import typed_labels
+from walkvec.reading import arrays
+from walkvec.reading.options import ReadOptions, format_suffix
+
+
+def read_signal(path: Path, options: ReadOptions) -> Any:
+    """An array, or a DataFrame if the file names its rows or columns."""
+    if format_suffix(path) in arrays.LOADERS:
+        array = arrays.choose_array(path, options, square=False)[1]
+        return array.toarray() if hasattr(array, "toarray") else array
+    import pandas as pd
+
+    from walkvec.reading.cells import read_cells
+    from walkvec.reading.layout import without_title
+    from walkvec.reading.matrices import find_grid
+
+    grid = find_grid(without_title(read_cells(path, options)), options)
+    values = grid.numbers(options, absent_value=np.nan)
+    names = [names and typed_labels(names) for names in (grid.row_names, grid.column_names)]
+    return pd.DataFrame(values, *names) if any(names) else values

@@ -1,0 +1,161 @@
+"""scikit-learn transformers."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from walkvec._support.checks import Array
+from walkvec._support.extras import optional
+from walkvec.cohort import Cohort, embed_cohort
+from walkvec.graph import as_graph
+from walkvec.methods import embed
+from walkvec.methods.settings import repeatable
+
+if not TYPE_CHECKING:
+    optional("sklearn", "sklearn")
+
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+
+class _Embedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    options: dict[str, Any] | None
+    n_features_out_: int
+
+    def _embed_options(self) -> dict[str, Any]:
+        params = self.get_params(deep=False)
+        own = {name: v for name, v in params.items() if name not in ("graph", "kind", "options")}
+        return {name: value for name, value in own.items() if value is not None} | (
+            self.options or {}
+        )
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        check_is_fitted(self)
+        prefix = type(self).__name__.lower()
+        return np.array([f"{prefix}{index}" for index in range(self.n_features_out_)], object)
+
+
+class Node2Vec(_Embedder):
+    """A graph's nodes as vectors.
+
+    Without `graph`, X is a graph and the result has a row for each of its nodes. With `graph`,
+    X is a list of node labels, so that cross-validation can split the nodes. `kind` is that of
+    `Embedding.features`, `options` holds further options of `embed`, and the rest are as there.
+
+    Attributes:
+        embedding_: The fitted `Embedding`.
+    """
+
+    def __init__(
+        self,
+        graph: Any = None,
+        *,
+        method: str = "node2vec",
+        preset: str = "network",
+        dimensions: int | None = None,
+        num_walks: int | None = None,
+        walk_length: int | None = None,
+        window: int | None = None,
+        p: float | None = None,
+        q: float | None = None,
+        negative_samples: int | None = None,
+        epochs: int | None = None,
+        kind: str = "vectors",
+        options: dict[str, Any] | None = None,
+        seed: int | None = None,
+        n_jobs: int | None = -1,
+    ) -> None:
+        self.graph, self.method, self.preset, self.dimensions = graph, method, preset, dimensions
+        self.num_walks, self.walk_length, self.window = num_walks, walk_length, window
+        self.p, self.q, self.negative_samples, self.epochs = p, q, negative_samples, epochs
+        self.kind, self.options, self.seed, self.n_jobs = kind, options, seed, n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Node2Vec:
+        self.graph_ = as_graph(X if self.graph is None else self.graph)
+        self.embedding_ = embed(self.graph_, **{"n_jobs": None} | self._embed_options())
+        self.n_features_out_ = self.embedding_.features(self.kind).shape[1]
+        return self
+
+    def transform(self, X: Any) -> Array:
+        """The fitted vectors. A graph that has changed is embedded from them as a warm start."""
+        check_is_fitted(self)
+        if self.graph is not None:
+            labels = (
+                X
+                if isinstance(X, list | tuple) and not isinstance(X[0], list)
+                else np.asarray(X, object).ravel()
+            )
+            return self.embedding_.features(self.kind)[self.embedding_.index(list(labels))]  # type: ignore[no-any-return]
+        graph, fitted = as_graph(X), self.graph_
+        names = ("nodes", "offsets", "targets", "weights")
+        if all(np.array_equal(getattr(graph, name), getattr(fitted, name)) for name in names):
+            return self.embedding_.features(self.kind)
+        settings = self.embedding_.settings
+        moved = embed(
+            graph,
+            init=self.embedding_,
+            seed=settings["seed"],
+            n_jobs=self.n_jobs,
+            **repeatable(settings),
+        )
+        return moved.features(self.kind)
+
+
+class ConnectomeEmbedding(_Embedder):
+    """Subjects as features: `fit` learns the reference, and `transform` embeds into it.
+
+    X is a list of graphs or files, or an array of shape (subjects, nodes, nodes). `kind` is that
+    of `Cohort.features`, `weight_transform` is the `transform` of `Graph`, `options` holds further
+    options of `embed_cohort`, and the rest are as there.
+
+    Attributes:
+        reference_: The group `Embedding`.
+    """
+
+    def __init__(
+        self,
+        *,
+        preset: str = "connectome",
+        dimensions: int | None = None,
+        num_walks: int | None = None,
+        walk_length: int | None = None,
+        window: int | None = None,
+        p: float | None = None,
+        q: float | None = None,
+        repeats: int | None = None,
+        weight_transform: str | None = None,
+        kind: str = "unit",
+        options: dict[str, Any] | None = None,
+        seed: int | None = None,
+        n_jobs: int | None = -1,
+    ) -> None:
+        self.preset, self.dimensions, self.num_walks = preset, dimensions, num_walks
+        self.walk_length, self.window, self.p, self.q = walk_length, window, p, q
+        self.repeats, self.weight_transform, self.kind = repeats, weight_transform, kind
+        self.options, self.seed, self.n_jobs = options, seed, n_jobs
+
+    def _cohort(self, X: Any, **fixed: Any) -> Cohort:
+        options = {"n_jobs": None} | self._embed_options() | fixed
+        options["transform"] = options.pop("weight_transform", None)
+        cohort = embed_cohort(X, **options)
+        if cohort.failed:  # a pipeline has no use for a row of NaN
+            name, reason = next(iter(cohort.failed.items()))
+            raise ValueError(f"the subject {name} could not be embedded: {reason}")
+        return cohort
+
+    def fit_transform(self, X: Any, y: Any = None) -> Array:
+        cohort = self._cohort(X)
+        features = cohort.features(self.kind)
+        self.reference_, self.n_features_out_ = cohort.reference, features.shape[1]
+        self.seed_: int = cohort.settings["seed"]
+        return features
+
+    def fit(self, X: Any, y: Any = None) -> ConnectomeEmbedding:
+        self.fit_transform(X)
+        return self
+
+    def transform(self, X: Any) -> Array:
+        check_is_fitted(self)
+        return self._cohort(X, reference=self.reference_, seed=self.seed_).features(self.kind)
