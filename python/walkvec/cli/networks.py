@@ -80,7 +80,7 @@ _TASKS = {
 @option("--test-fraction", float, "The share of the edges to hold out.  [default: 0.1]")
 @option("--operator operators", tuple(EDGE_OPERATORS), "Edge features; repeatable.", multiple=True)
 @option("--folds", int, "Folds of each gene set.  [default: 5]")
-@option("--min-size", int, "Skip sets with fewer genes in the network.  [default: 10]")
+@option("--min-size", int, "Skip sets with fewer genes in the network.  [default: --folds]")
 @option("--per-set", bool, "Give a row for each gene set.")
 @KIND
 @_SAVED

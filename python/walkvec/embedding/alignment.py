@@ -77,17 +77,17 @@ def align(embedding: Embedding, reference: Embedding, *, method: str = "context"
 def consensus(fits: Iterable[Embedding], *, aligned: bool = False) -> Embedding:
     """The mean of independent fits, rotated onto the first unless they are `aligned` already."""
     remaining = iter(fits)
-    first = next(remaining)
+    first, second = next(remaining), next(remaining, None)
+    if second is None:
+        return first
     sums = np.zeros((3, *first.vectors.shape))
     trained, histories = np.zeros((len(first), 1)), []
-    for fit in chain([first], remaining):
+    for fit in chain([first, second], remaining):
         if not (aligned or fit is first or (fit.isolated | first.isolated).all()):
             fit = align(fit, first, method="procrustes")
         sums += fit.vectors, fit.context, fit.features("centered")
         trained += ~fit.isolated[:, None]
         histories.append(fit.loss)
-    if len(histories) == 1:
-        return first
     # Of n unit vectors, |sum|^2 = n + the sum of the cosines of all ordered pairs.
     fits_of = trained[:, 0]
     pairs = np.maximum(fits_of * (fits_of - 1), 1)

@@ -123,7 +123,7 @@ def disease_recall(
     gene_sets: Any,
     *,
     folds: int = 5,
-    min_size: int = 10,
+    min_size: int | None = None,
     per_set: bool = False,
     seed: seeds.Seed = 0,
     n_jobs: int | None = -1,
@@ -140,7 +140,8 @@ def disease_recall(
         embedding: Its embedding.
         gene_sets: A file, or a mapping from a name to its genes.
         folds: The number of folds.
-        min_size: Sets with fewer genes in the network are skipped, and listed in `attrs["skipped"]`.
+        min_size: Sets with fewer genes in the network (by default, `folds`) are skipped, and
+            listed in `attrs["skipped"]`.
         per_set: Give a row for each set and ranking.
         seed: The seed of the folds.
         n_jobs: Threads.
@@ -150,7 +151,7 @@ def disease_recall(
     sets: Mapping[str, Iterable[Any]] = (
         read_gene_sets(gene_sets) if is_path(gene_sets) else gene_sets
     )
-    whole("min_size", min_size, whole("folds", folds, 2))
+    min_size = whole("min_size", folds if min_size is None else min_size, whole("folds", folds, 2))
     genes = list({gene: None for members in sets.values() for gene in members})
     row_of = dict(zip(genes, find_typed(graph, genes).tolist(), strict=True))
     rows = {

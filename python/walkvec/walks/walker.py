@@ -19,7 +19,7 @@ from walkvec.presets import PRESETS, with_preset
 
 # Past this many slots the edge tables leave the cache and take longer to build than rejection
 # sampling takes to walk. It is a constant so that a seed means the same on every machine.
-TABLE_LIMIT = 2**21
+TABLE_LIMIT = 2**22
 _STEPS_PER_BATCH = 2**23
 _DEFAULT = PRESETS["network"]
 

@@ -1,0 +1,138 @@
+"""Runs each tool in a process and an environment of its own, and prints tables."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+import walkvec as wv
+
+ROOT = Path(__file__).resolve().parents[1]
+# The peers' requirements conflict.
+PEERS = {
+    "cepy": ["cepy==1.0.0", "networkx<3", "setuptools<80"],
+    "ensmallen": ["ensmallen>=0.8,<0.9", "scipy"],
+    "pecanpy": ["pecanpy==2.0.9", "numpy<2"],
+    "fastnode2vec": ["fastnode2vec==0.0.7"],
+    "gensim": ["gensim==4.4.*"],
+}
+CONNECTOME = {"p": 0.1, "q": 1.6, "num_walks": 800, "walk_length": 20}
+NETWORK = {"num_walks": 10, "walk_length": 80}
+
+
+class NoData(Exception):
+    """The suite needs the real data."""
+
+
+def python_of(tool: str) -> Path:
+    if tool not in PEERS:
+        return Path(sys.executable)
+    home = ROOT / ".peers" / tool
+    python, stamp = home / "bin" / "python", home / "requirements.txt"
+    wanted = "\n".join(PEERS[tool])
+    if not stamp.exists() or stamp.read_text() != wanted:
+        print(f"installing {tool}", file=sys.stderr)
+        subprocess.run([sys.executable, "-m", "venv", home], check=True)
+        subprocess.run([python, "-m", "pip", "install", "-q", *PEERS[tool]], check=True)
+        stamp.write_text(wanted)
+    return python
+
+
+@dataclass
+class Bench:
+    threads: int
+    data_folder: Path | None
+    scratch: Path
+    writing: bool
+    tables: list[str] = field(default_factory=list)
+
+    def data(self, name: str) -> Path:
+        if self.data_folder is None:
+            raise NoData
+        return self.data_folder / name
+
+    def file(self, suffix: str) -> str:
+        return str(self.scratch / f"{os.urandom(4).hex()}{suffix}")
+
+    def stored(self, graph: Any) -> str:
+        """The graph as a sparse .npz, which every tool's environment can open."""
+        path = self.file(".npz")
+        matrix = sparse.csr_matrix(wv.Graph(graph, directed=False).to_scipy())
+        sparse.save_npz(path, matrix, compressed=False)
+        return path
+
+    def run(self, tool: str, job: str, *, python: Any = None, **arguments: Any) -> dict[str, Any]:
+        """A job's own results, with the peak megabytes and the seconds of its whole process."""
+        threads = str(self.threads)
+        limits = dict.fromkeys(("RAYON_NUM_THREADS", "NUMBA_NUM_THREADS", "OMP_NUM_THREADS"), threads)
+        result = self.file(".json")
+        command = [python or python_of(tool), ROOT / "benches/tools/worker.py", tool, job, result]
+        given = json.dumps({"threads": self.threads} | arguments, default=str)
+        started = time.perf_counter()
+        done = subprocess.run([*command, given], env=os.environ | limits, cwd=self.scratch, capture_output=True, text=True)
+        elapsed = time.perf_counter() - started
+        if done.returncode:
+            raise RuntimeError(f"{tool} {job} failed:\n{done.stderr[-3000:]}")
+        return json.loads(Path(result).read_text()) | {"process_seconds": elapsed}
+
+    def command(self, *arguments: Any, runs: int = 1) -> dict[str, Any]:
+        """The median run of a whole `walkvec` process."""
+        words = [*map(str, arguments)]
+        results = [self.run("walkvec", "command", arguments=words) for _ in range(runs)]
+        return sorted(results, key=lambda result: result["process_seconds"])[runs // 2]
+
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+        lines = ["| " + " | ".join(header) + " |", "|" + "---|" * len(header)]
+        print("\n".join(lines), flush=True)
+        for row in rows:
+            lines.append("| " + " | ".join(map(figure, row)) + " |")
+            print(lines[-1], flush=True)
+        print()
+        self.tables.append("\n".join(lines) + "\n")
+
+
+def figure(value: Any) -> str:
+    if isinstance(value, float | np.floating):
+        return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:#.3g}"
+    return "" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def seconds(value: float) -> str:
+    return f"{figure(1000 * value)} ms" if value < 1 else f"{figure(float(value))} s"
+
+
+def times(slower: float, faster: float) -> str:
+    return f"{figure(slower / faster)}x"
+
+
+def median_seconds(work: Any, runs: int = 5) -> float:
+    elapsed = []
+    for _ in range(runs):
+        started = time.perf_counter()
+        work()
+        elapsed.append(time.perf_counter() - started)
+    return statistics.median(elapsed)
+
+
+def gensim_fit(bench: Bench, graph: wv.Graph, walking: dict[str, Any], **options: Any) -> tuple[wv.Embedding, dict[str, Any]]:
+    """gensim's skip-gram on walkvec's walks of seed 1, from a file: its quickest way."""
+    from walkvec.writing.walks import line_formatter
+
+    walks = np.random.default_rng(0).permutation(wv.random_walks(graph, seed=1, **walking))
+    corpus, output, lines = bench.file(".txt"), bench.file(".npy"), line_formatter(np.arange(len(graph)))
+    with Path(corpus).open("wb") as file:
+        for part in np.array_split(walks, 20):
+            file.write(lines(part))
+    options = {"vector_size": 128, "window": 10} | options
+    result = bench.run("gensim", "train", corpus=corpus, nodes=len(graph), output=output, options=options)
+    Path(corpus).unlink()
+    return wv.Embedding(*np.load(output), graph.nodes, ~graph.linked()), result

@@ -1,0 +1,69 @@
+"""walkvec's jobs. Each is timed from the matrix or the file, set-up included."""
+
+from typing import Any
+
+import numpy as np
+from worker import timed
+
+import walkvec as wv
+
+
+def _matrix(path: str, dense: bool) -> Any:
+    from scipy import sparse
+
+    matrix = sparse.load_npz(path)
+    return matrix.toarray() if dense else matrix
+
+
+def walks(graph: str, threads: int, runs: int = 5, dense: bool = False, **options: Any) -> dict[str, Any]:
+    matrix = _matrix(graph, dense)
+    steps = matrix.shape[0] * options["num_walks"] * (options["walk_length"] - 1)
+    elapsed = timed(lambda: wv.random_walks(matrix, seed=1, n_jobs=threads, **options), runs)
+    return {"seconds": elapsed, "ns_per_step": 1e9 * elapsed / steps}
+
+
+def embed(graph: str, threads: int, output: str, runs: int = 1, dense: bool = False, **options: Any) -> dict[str, Any]:
+    matrix, found = _matrix(graph, dense), {}
+    elapsed = timed(lambda: found.update(last=wv.embed(matrix, seed=1, n_jobs=threads, **options)), runs)
+    np.save(output, [found["last"].vectors, found["last"].context])
+    return {"seconds": elapsed, "trainer": found["last"].settings.get("trainer")}
+
+
+def command(arguments: list[str], threads: int) -> dict[str, Any]:
+    from walkvec.cli import run
+
+    if run(arguments + ([] if arguments[0] in ("info", "demo") else ["--n-jobs", str(threads)])):
+        raise SystemExit(1)
+    return {}
+
+
+def read(path: str, threads: int, runs: int = 3) -> dict[str, Any]:
+    return {"seconds": timed(lambda: wv.read_graph(path), runs)}
+
+
+def large(edges: str, threads: int, task: str, **options: Any) -> dict[str, Any]:
+    def work() -> None:
+        graph = wv.Graph.from_edges(*np.load(edges))
+        if task == "embed":
+            wv.embed(graph, seed=1, n_jobs=threads, **options)
+            return
+        walker = wv.Walker(graph, p=options["p"], q=options["q"], n_jobs=threads)
+        for _ in walker.batches(num_walks=options["num_walks"], seed=1, n_jobs=threads):
+            pass
+
+    return {"seconds": timed(work)}
+
+
+def cohort(source: str, threads: int, seed: int = 1, identify: bool = False) -> dict[str, Any]:
+    found = {}
+    elapsed = timed(lambda: found.update(last=wv.embed_cohort(source, seed=seed, n_jobs=threads)))
+    results = {"seconds": elapsed, "result_megabytes": 2 * found["last"].vectors.nbytes / 1e6}
+    return results | (found["last"].identify()["accuracy"].to_dict() if identify else {})
+
+
+def cepy_script(threads: int, **options: Any) -> dict[str, Any]:
+    from cepy_script import typical_script
+
+    from walkvec import cepy
+
+    return typical_script(cepy, **options)
