@@ -1,10 +1,10 @@
 """The graphs of the benchmarks."""
 
 import numpy as np
-
 import walkvec as wv
-from benches.harness import Bench
 from walkvec.graph.edges import Edges
+
+from benches.harness import Bench
 
 FILES = {
     "PPI": "networks/ppi/node2vec_PPI.edgelist",

@@ -12,9 +12,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-
 import walkvec as wv
+from scipy import sparse
 
 ROOT = Path(__file__).resolve().parents[1]
 # The peers' requirements conflict.
@@ -73,12 +72,20 @@ class Bench:
     def run(self, tool: str, job: str, *, python: Any = None, **arguments: Any) -> dict[str, Any]:
         """A job's own results, with the peak megabytes and the seconds of its whole process."""
         threads = str(self.threads)
-        limits = dict.fromkeys(("RAYON_NUM_THREADS", "NUMBA_NUM_THREADS", "OMP_NUM_THREADS"), threads)
+        limits = dict.fromkeys(
+            ("RAYON_NUM_THREADS", "NUMBA_NUM_THREADS", "OMP_NUM_THREADS"), threads
+        )
         result = self.file(".json")
         command = [python or python_of(tool), ROOT / "benches/tools/worker.py", tool, job, result]
         given = json.dumps({"threads": self.threads} | arguments, default=str)
         started = time.perf_counter()
-        done = subprocess.run([*command, given], env=os.environ | limits, cwd=self.scratch, capture_output=True, text=True)
+        done = subprocess.run(
+            [*command, given],
+            env=os.environ | limits,
+            cwd=self.scratch,
+            capture_output=True,
+            text=True,
+        )
         elapsed = time.perf_counter() - started
         if done.returncode:
             raise RuntimeError(f"{tool} {job} failed:\n{done.stderr[-3000:]}")
@@ -123,16 +130,24 @@ def median_seconds(work: Any, runs: int = 5) -> float:
     return statistics.median(elapsed)
 
 
-def gensim_fit(bench: Bench, graph: wv.Graph, walking: dict[str, Any], **options: Any) -> tuple[wv.Embedding, dict[str, Any]]:
+def gensim_fit(
+    bench: Bench, graph: wv.Graph, walking: dict[str, Any], **options: Any
+) -> tuple[wv.Embedding, dict[str, Any]]:
     """gensim's skip-gram on walkvec's walks of seed 1, from a file: its quickest way."""
     from walkvec.writing.walks import line_formatter
 
     walks = np.random.default_rng(0).permutation(wv.random_walks(graph, seed=1, **walking))
-    corpus, output, lines = bench.file(".txt"), bench.file(".npy"), line_formatter(np.arange(len(graph)))
+    corpus, output, lines = (
+        bench.file(".txt"),
+        bench.file(".npy"),
+        line_formatter(np.arange(len(graph))),
+    )
     with Path(corpus).open("wb") as file:
         for part in np.array_split(walks, 20):
             file.write(lines(part))
     options = {"vector_size": 128, "window": 10} | options
-    result = bench.run("gensim", "train", corpus=corpus, nodes=len(graph), output=output, options=options)
+    result = bench.run(
+        "gensim", "train", corpus=corpus, nodes=len(graph), output=output, options=options
+    )
     Path(corpus).unlink()
     return wv.Embedding(*np.load(output), graph.nodes, ~graph.linked()), result

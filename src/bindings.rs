@@ -89,7 +89,6 @@ impl Walker {
         offsets: PyReadonlyArray1<u32>,
         targets: PyReadonlyArray1<u32>,
         weights: PyReadonlyArray1<f64>,
-        directed: bool,
         p: PyReadonlyArray1<f64>,
         q: PyReadonlyArray1<f64>,
         gamma: Option<f64>,
@@ -100,7 +99,7 @@ impl Walker {
         let (offsets, targets) = (offsets.as_slice()?, targets.as_slice()?);
         let (weights, p, q) = (weights.as_slice()?, p.as_slice()?, q.as_slice()?);
         detached(py, threads, |crew| {
-            let graph = Graph::new(offsets, targets, weights, directed)?;
+            let graph = Graph::new(offsets, targets, weights)?;
             let bias = Bias::new(graph.rows(), p, q, gamma)?;
             walker::Walker::new(graph, bias, restart, strategy, crew).map(Self)
         })
@@ -241,7 +240,7 @@ fn role_distances(
     threads: usize,
 ) -> PyResult<()> {
     require(row_length(&*pairs)? == 2, "pairs need two columns")?;
-    let graph = Graph::new(offsets.as_slice()?, targets.as_slice()?, &[], false)?;
+    let graph = Graph::new(offsets.as_slice()?, targets.as_slice()?, &[])?;
     let (pairs, layers) = (pairs.as_slice()?.as_chunks().0, row_length(&**distances)?);
     let distances = distances.as_slice_mut()?;
     detached(py, threads, |crew| {

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::error::{Result, require};
+use crate::crew::Crew;
+use crate::error::{Error, Result, require};
 use crate::memory::Buffer;
 
 pub struct Graph {
@@ -12,7 +13,6 @@ pub struct Graph {
     weights: Buffer<f64>,
     /// Each row's largest weight, and its sum in units of that weight.
     scales: Buffer<[f64; 2]>,
-    pub directed: bool,
     pub has_sinks: bool,
 }
 
@@ -26,16 +26,14 @@ pub struct Rows<'a> {
 }
 
 impl Graph {
-    /// Copies and checks the rows. Unless `directed`, the caller vouches for symmetry:
-    /// without it the walks are wrongly biased, but still follow edges.
-    pub fn new(offsets: &[u32], targets: &[u32], weights: &[f64], directed: bool) -> Result<Self> {
+    /// Copies and checks the rows.
+    pub fn new(offsets: &[u32], targets: &[u32], weights: &[f64]) -> Result<Self> {
         let nodes = offsets.len().saturating_sub(1);
         let mut graph = Self {
             offsets: Buffer::copied(offsets)?,
             targets: Buffer::copied(targets)?,
             weights: Buffer::copied(weights)?,
             scales: Buffer::zeroed(if weights.is_empty() { 0 } else { nodes })?,
-            directed,
             has_sinks: offsets.windows(2).any(|row| row[0] == row[1]),
         };
         graph.rows().check()?;
@@ -79,6 +77,29 @@ impl<'a> Rows<'a> {
                 && self.weights.iter().all(|w| *w > 0.0 && w.is_finite()),
             "each edge needs one positive, finite weight",
         )
+    }
+
+    /// Whether each edge has an opposite of the same weight.
+    pub fn is_symmetric(&self, crew: &Crew) -> Result<bool> {
+        // Sources come in rising order, so each row's opposites are met from left to right.
+        let mut next = Buffer::copied(self.offsets)?;
+        for node in 0..self.nodes() as u32 {
+            if node % (1 << 16) == 0xFFFF && (crew.interrupted)() {
+                return Err(Error::Interrupted);
+            }
+            for edge in self.edges(node) {
+                let target = self.targets[edge] as usize;
+                let opposite = next[target] as usize;
+                if opposite == self.offsets[target + 1] as usize
+                    || self.targets[opposite] != node
+                    || self.weight(opposite) != self.weight(edge)
+                {
+                    return Ok(false);
+                }
+                next[target] += 1;
+            }
+        }
+        Ok(true)
     }
 
     #[inline]
@@ -150,7 +171,7 @@ mod tests {
 
     #[test]
     fn broken_rows_are_refused() {
-        let refused = |o: &[u32], t: &[u32], w: &[f64]| Graph::new(o, t, w, true).is_err();
+        let refused = |o: &[u32], t: &[u32], w: &[f64]| Graph::new(o, t, w).is_err();
         assert!(!refused(&[0, 1, 2], &[1, 0], &[1.0, 2.0]));
         assert!(refused(&[], &[], &[]));
         assert!(refused(&[0, 3, 2], &[1, 0], &[]));

@@ -148,7 +148,7 @@ mod tests {
 
     #[test]
     fn a_path_has_twin_ends_and_a_different_middle() {
-        let path = Graph::new(&[0, 1, 3, 4], &[1, 0, 2, 1], &[], false).unwrap();
+        let path = Graph::new(&[0, 1, 3, 4], &[1, 0, 2, 1], &[]).unwrap();
         let mut found = [0.0; 6];
         distances(
             path.rows(),

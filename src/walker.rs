@@ -214,7 +214,7 @@ mod tests {
 
     /// The triangle 0-1-2, with 3 hanging from 1.
     fn walks(strategy: &str, threads: usize) -> Vec<i32> {
-        let graph = Graph::new(&[0, 2, 5, 7, 8], &[1, 2, 0, 2, 3, 0, 1, 1], &[], false).unwrap();
+        let graph = Graph::new(&[0, 2, 5, 7, 8], &[1, 2, 0, 2, 3, 0, 1, 1], &[]).unwrap();
         let bias = Bias::new(graph.rows(), &[2.0], &[0.5], None).unwrap();
         let crew = Crew::uninterrupted(threads);
         let walker = Walker::new(graph, bias, 0.0, strategy, &crew).unwrap();

@@ -3,7 +3,6 @@ from pathlib import Path
 
 import hypothesis
 import pytest
-
 import walkvec as wv
 
 hypothesis.settings.register_profile(

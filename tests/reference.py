@@ -7,9 +7,8 @@ import warnings
 from contextlib import contextmanager
 
 import numpy as np
-from scipy.stats import chi2
-
 import walkvec as wv
+from scipy.stats import chi2
 
 
 def step_probabilities(weights, previous, current, p=1.0, q=1.0, gamma=None):
@@ -38,7 +37,9 @@ def step_probabilities(weights, previous, current, p=1.0, q=1.0, gamma=None):
 def transitions_p_value(walks, nodes, probabilities):
     """One chi-square test over every (previous, current) state that the walks met."""
     padded = np.pad(walks, ((0, 0), (1, 0)), constant_values=nodes)
-    previous, current, following = (padded[:, i : padded.shape[1] - 2 + i].ravel() for i in range(3))
+    previous, current, following = (
+        padded[:, i : padded.shape[1] - 2 + i].ravel() for i in range(3)
+    )
     moved = following >= 0
     cells = (previous[moved] * nodes + current[moved]) * nodes + following[moved]
     seen = np.bincount(cells, minlength=(nodes + 1) * nodes**2).reshape(nodes + 1, nodes, nodes)
@@ -50,7 +51,10 @@ def transitions_p_value(walks, nodes, probabilities):
         large = expected >= 5
         observed, wanted = list(seen[t, v][large]), list(expected[large])
         if expected[~large].sum() >= 5:
-            observed, wanted = [*observed, seen[t, v][~large].sum()], [*wanted, expected[~large].sum()]
+            observed, wanted = (
+                [*observed, seen[t, v][~large].sum()],
+                [*wanted, expected[~large].sum()],
+            )
         statistic += sum((o - e) ** 2 / e for o, e in zip(observed, wanted, strict=True))
         freedom += max(len(wanted) - 1, 0)
     return chi2.sf(statistic, freedom)
@@ -84,7 +88,9 @@ def numerical_gradient(function, values):
 def random_weights(seed, nodes=12, *, directed=True, weighted=True, density=0.5):
     """A matrix with self-loops and, if it is directed, a sink."""
     rng = np.random.default_rng(seed)
-    weights = (rng.random((nodes, nodes)) < density) * (rng.lognormal(0, 1, (nodes, nodes)) if weighted else 1.0)
+    weights = (rng.random((nodes, nodes)) < density) * (
+        rng.lognormal(0, 1, (nodes, nodes)) if weighted else 1.0
+    )
     if directed:
         weights[1] = 0
         return weights

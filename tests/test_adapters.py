@@ -5,9 +5,8 @@ from functools import partial
 
 import numpy as np
 import pytest
-from reference import neighbour_agreement, planted, python
-
 import walkvec as wv
+from reference import neighbour_agreement, planted, python
 
 GRAPH, GROUP = planted()
 
@@ -29,9 +28,13 @@ def test_a_missing_extra_gives_the_install_command():
 def test_gensim_as_the_trainer():
     pytest.importorskip("gensim")
     options = {"trainer": "gensim", "dimensions": 8, "window": 3, "seed": 1}
-    cbow, again, skip_gram = (wv.embed(GRAPH, gensim_options={"sg": sg}, **options) for sg in (0, 0, 1))
+    cbow, again, skip_gram = (
+        wv.embed(GRAPH, gensim_options={"sg": sg}, **options) for sg in (0, 0, 1)
+    )
     assert neighbour_agreement(cbow, GROUP) > 0.95
-    assert np.array_equal(cbow.vectors, again.vectors) and not np.allclose(cbow.vectors, skip_gram.vectors)
+    assert np.array_equal(cbow.vectors, again.vectors) and not np.allclose(
+        cbow.vectors, skip_gram.vectors
+    )
     with pytest.raises(ValueError, match="pass dimensions instead"):
         wv.embed(GRAPH, gensim_options={"vector_size": 3}, **options)
 
@@ -53,8 +56,15 @@ def test_node2vec_in_a_grid_search():
     from sklearn.pipeline import make_pipeline
 
     model = clone(wv.sklearn.Node2Vec(dimensions=8, seed=1))
-    assert np.array_equal(model.fit_transform(GRAPH.to_numpy()), wv.embed(GRAPH, dimensions=8, seed=1).vectors)
-    assert np.corrcoef(model.transform(2 * GRAPH.to_numpy()).ravel(), model.transform(GRAPH).ravel())[0, 1] > 0.99
+    assert np.array_equal(
+        model.fit_transform(GRAPH.to_numpy()), wv.embed(GRAPH, dimensions=8, seed=1).vectors
+    )
+    assert (
+        np.corrcoef(model.transform(2 * GRAPH.to_numpy()).ravel(), model.transform(GRAPH).ravel())[
+            0, 1
+        ]
+        > 0.99
+    )
     pipeline = make_pipeline(wv.sklearn.Node2Vec(GRAPH, seed=1), LogisticRegression())
     search = GridSearchCV(pipeline, {"node2vec__dimensions": [1, 8]}, cv=3).fit(GRAPH.nodes, GROUP)
     assert search.best_params_ == {"node2vec__dimensions": 8} and search.best_score_ > 0.95
@@ -66,13 +76,26 @@ def test_connectome_embedding_in_a_grid_search():
     from sklearn.model_selection import GridSearchCV
     from sklearn.pipeline import make_pipeline
 
-    scans = np.array([wv.datasets.synthetic_connectome(regions=16, modules=2, seed=s).to_numpy() for s in range(18)])
+    scans = np.array(
+        [
+            wv.datasets.synthetic_connectome(regions=16, modules=2, seed=s).to_numpy()
+            for s in range(18)
+        ]
+    )
     scans[::2, :4, 8:12] = scans[::2, 8:12, :4] = 100
     model = wv.sklearn.ConnectomeEmbedding(num_walks=50, dimensions=6, weight_transform="sqrt")
     features = model.fit_transform(scans)
-    assert np.array_equal(model.transform(scans[3:5]), features[3:5]) and len(model.get_feature_names_out()) == 96
+    assert (
+        np.array_equal(model.transform(scans[3:5]), features[3:5])
+        and len(model.get_feature_names_out()) == 96
+    )
     pipeline = make_pipeline(model.set_params(seed=1), RidgeClassifier())
-    assert GridSearchCV(pipeline, {"connectomeembedding__p": [0.1, 1]}, cv=3).fit(scans, np.arange(18) % 2).best_score_ > 0.9
+    assert (
+        GridSearchCV(pipeline, {"connectomeembedding__p": [0.1, 1]}, cv=3)
+        .fit(scans, np.arange(18) % 2)
+        .best_score_
+        > 0.9
+    )
 
 
 @pytest.fixture
@@ -86,7 +109,9 @@ def served(tmp_path, monkeypatch):
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setattr(wv.datasets, "BASE_URL", f"http://127.0.0.1:{server.server_port}/")
-        monkeypatch.setattr(wv.datasets, "FILES", {"x.npz": ("", hashlib.sha256(b"example").hexdigest())})
+        monkeypatch.setattr(
+            wv.datasets, "FILES", {"x.npz": ("", hashlib.sha256(b"example").hexdigest())}
+        )
         yield tmp_path / "site/x.npz"
         server.shutdown()
 

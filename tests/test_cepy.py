@@ -3,13 +3,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from reference import pearson, python, quiet
-
 import walkvec as wv
+from reference import pearson, python, quiet
 from walkvec import cepy as ce
 
 CEPY = Path(__file__).parents[1] / ".peers/cepy/bin/python"
-real_cepy = pytest.mark.skipif(not CEPY.exists(), reason="cepy is not installed; `make bench` does that")
+real_cepy = pytest.mark.skipif(
+    not CEPY.exists(), reason="cepy is not installed; `make bench` does that"
+)
 QUICK = {"num_walks": 30, "dimensions": 6, "permutations": 2, "seed": 1}
 SKIP_GRAM = QUICK | {"word2vec_kws": {"sg": 1}}
 
@@ -32,8 +33,15 @@ def queries(ce):
 
 @real_cepy
 def test_queries_give_cepys_own_values(data, tmp_path):
-    python(QUERIES + "import cepy, numpy; numpy.savez('q.npz', *queries(cepy))", executable=CEPY, cwd=tmp_path)
-    python(QUERIES + "import walkvec, numpy; numpy.savez('w.npz', *queries(walkvec.cepy))", cwd=tmp_path)
+    python(
+        QUERIES + "import cepy, numpy; numpy.savez('q.npz', *queries(cepy))",
+        executable=CEPY,
+        cwd=tmp_path,
+    )
+    python(
+        QUERIES + "import walkvec, numpy; numpy.savez('w.npz', *queries(walkvec.cepy))",
+        cwd=tmp_path,
+    )
     with np.load(tmp_path / "q.npz") as theirs, np.load(tmp_path / "w.npz") as ours:
         assert len(theirs) == 10
         for name in theirs:
@@ -43,7 +51,9 @@ def test_queries_give_cepys_own_values(data, tmp_path):
 @real_cepy
 def test_each_reads_the_others_models(brain, tmp_path):
     pytest.importorskip("networkx")
-    ours = ce.CE(sampling_strategy={np.int64(3): {"p": 2}}, save_walks=True, **SKIP_GRAM).fit(brain.to_numpy())
+    ours = ce.CE(sampling_strategy={np.int64(3): {"p": 2}}, save_walks=True, **SKIP_GRAM).fit(
+        brain.to_numpy()
+    )
     ours.save_model(tmp_path / "ours", compress=True)
     script = """
         import cepy, numpy
@@ -57,18 +67,26 @@ def test_each_reads_the_others_models(brain, tmp_path):
     python(script, executable=CEPY, cwd=tmp_path)
     np.testing.assert_allclose(np.load(tmp_path / "seen.npy"), ours.similarity(), atol=1e-6)
     for name in ("theirs.json", "theirs.pkl.gz"):
-        np.testing.assert_allclose(ce.load_model(tmp_path / name).similarity(), np.load(tmp_path / "theirs.npy"), atol=1e-6)
+        np.testing.assert_allclose(
+            ce.load_model(tmp_path / name).similarity(), np.load(tmp_path / "theirs.npy"), atol=1e-6
+        )
     assert ce.load_model(tmp_path / "ours.json.gz").sampling_strategy == {3: {"p": 2}}
 
 
 def test_aligning_cepys_saved_subjects(data):
-    group, first, second = (ce.get_example(f"ce_{name}") for name in ("group", "subject1", "subject2"))
+    group, first, second = (
+        ce.get_example(f"ce_{name}") for name in ("group", "subject1", "subject2")
+    )
     assert "size" not in group.word2vec_kws and group.word2vec_kws["vector_size"] == 30
     with pytest.warns(wv.WalkvecWarning, match="not aligned"):
         assert ce.similarity(first, second).diagonal().mean() == pytest.approx(0.57, abs=0.005)
-    assert ce.similarity(ce.align(group, first), ce.align(group, second)).diagonal().mean() == pytest.approx(0.79, abs=0.005)
+    assert ce.similarity(
+        ce.align(group, first), ce.align(group, second)
+    ).diagonal().mean() == pytest.approx(0.79, abs=0.005)
     native = [wv.align(model.to_embedding(), group.to_embedding()) for model in (first, second)]
-    assert native[0].similarity(native[1], center=False).diagonal().mean() == pytest.approx(0.79, abs=0.005)
+    assert native[0].similarity(native[1], center=False).diagonal().mean() == pytest.approx(
+        0.79, abs=0.005
+    )
     assert ce.load_model(f"{ce.get_examples_path()}/ce_subject1.json").X.shape == (200, 200)
 
 
@@ -101,8 +119,15 @@ def test_cepys_faults_are_left_out(brain, options):
 def test_sampling_strategy_and_pregenerated_walks(brain):
     strategy = {0: {"num_walks": 2, "walk_length": 5}, 1: {"p": 1e-9}}
     model = ce.CE(sampling_strategy=strategy, save_walks=True, **SKIP_GRAM).fit(brain.to_numpy())
-    assert [len(walk) for walk in model.walks if walk[0] == "0"] == [5, 5] and len(model.walks) == 39 * 30 + 2
-    assert all(a == c for walk in model.walks for a, b, c in zip(walk, walk[1:], walk[2:], strict=False) if b == "1")
+    assert [len(walk) for walk in model.walks if walk[0] == "0"] == [5, 5] and len(
+        model.walks
+    ) == 39 * 30 + 2
+    assert all(
+        a == c
+        for walk in model.walks
+        for a, b, c in zip(walk, walk[1:], walk[2:], strict=False)
+        if b == "1"
+    )
     again = ce.CE(pregenerated_walks=model.walks, **SKIP_GRAM).fit(brain.to_numpy())
     assert np.array_equal(again.weights.w[0], model.weights.w[0])
 
@@ -116,7 +141,9 @@ def test_no_option_is_ignored(brain):
     with pytest.warns(wv.WalkvecWarning, match="only gensim has 'alpha'"):
         assert not np.allclose(fit(sg=1, alpha=0.1), fit(sg=1, alpha=0.01))
     assert not np.allclose(fit(sg=1), fit(sg=1, negative=1))
-    assert np.array_equal(fit(sg=1), fit(sg=1, sample=1e-3)) and not np.allclose(fit(sg=1), fit(sg=1, sample=0))
+    assert np.array_equal(fit(sg=1), fit(sg=1, sample=1e-3)) and not np.allclose(
+        fit(sg=1), fit(sg=1, sample=0)
+    )
     with pytest.raises(TypeError, match="typo"):
         fit(typo=1)
 

@@ -4,11 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import walkvec as wv
 from reference import pearson
 from scipy.io import loadmat
 from scipy.stats import ortho_group
-
-import walkvec as wv
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -23,7 +22,9 @@ def test_similarity_is_the_centred_cosine_and_changes_nothing(brain_embedding):
     for center in (True, False):
         moved = vectors - center * vectors.mean(axis=0)
         unit = moved / np.linalg.norm(moved, axis=1, keepdims=True)
-        np.testing.assert_allclose(brain_embedding.similarity(center=center), unit @ unit.T, atol=1e-5)
+        np.testing.assert_allclose(
+            brain_embedding.similarity(center=center), unit @ unit.T, atol=1e-5
+        )
     row = brain_embedding.similarity()[0]
     nearest = brain_embedding.most_similar(brain_embedding.nodes[0], top=3)
     assert [node for node, _ in nearest] == brain_embedding.nodes[np.argsort(-row)[1:4]].tolist()
@@ -36,12 +37,18 @@ def test_edge_features():
     a, b, c = embedding.vectors
     expected = {"hadamard": a * c, "average": (a + c) / 2, "l1": abs(a - c), "l2": (a - c) ** 2}
     for operator, values in (expected | {"cosine": embedding.similarity()[0, 2]}).items():
-        np.testing.assert_allclose(embedding.edge_features([("a", "c")], operator=operator)[0], values, 1e-5)
+        np.testing.assert_allclose(
+            embedding.edge_features([("a", "c")], operator=operator)[0], values, 1e-5
+        )
     np.testing.assert_allclose(embedding.edge_features(), [a * b, a * c, b * c])
-    np.testing.assert_allclose(embedding.edge_features(other=labelled([*"cba"])), [a * c, b * b, c * a])
+    np.testing.assert_allclose(
+        embedding.edge_features(other=labelled([*"cba"])), [a * c, b * b, c * a]
+    )
 
 
-@pytest.mark.parametrize("labels", [[10, 11], ["1", "2"], ["é ü", "a\0"], [1, "1"], [(1, ("a", 2)), 2**70]])
+@pytest.mark.parametrize(
+    "labels", [[10, 11], ["1", "2"], ["é ü", "a\0"], [1, "1"], [(1, ("a", 2)), 2**70]]
+)
 def test_saving_keeps_everything(tmp_path, labels):
     saved = replace(labelled(labels), node_info={"network": ["x", "y"]}, stability=np.ones(2))
     saved.save(tmp_path / "e.npz")
@@ -54,7 +61,11 @@ def test_saving_keeps_everything(tmp_path, labels):
 
 def test_version_1_files_open():
     embedding = wv.load(FIXTURES / "embedding-v1.npz")
-    assert embedding.nodes.tolist() == ["é", 7, ("L", 1)] and embedding.isolated.tolist() == [0, 0, 1]
+    assert embedding.nodes.tolist() == ["é", 7, ("L", 1)] and embedding.isolated.tolist() == [
+        0,
+        0,
+        1,
+    ]
     assert embedding.vectors.tolist() == [[1, 2], [3, 4], [0, 0]] == (-embedding.context).tolist()
     assert embedding.settings["seed"] == 1 and embedding.node_info == {"network": ["a", "b", "c"]}
     cohort = wv.load_cohort(FIXTURES / "cohort-v1.npz")
@@ -69,7 +80,11 @@ def test_foreign_newer_and_damaged_files_are_named(tmp_path):
     np.savez(tmp_path / "graph.npz", x=np.eye(2))
     np.savez(tmp_path / "newer.npz", format_version=2)
     (tmp_path / "cut.npz").write_bytes((FIXTURES / "embedding-v1.npz").read_bytes()[:300])
-    for name, message in (("graph", "read_graph"), ("newer", "version 2; upgrade"), ("cut", "cannot open")):
+    for name, message in (
+        ("graph", "read_graph"),
+        ("newer", "version 2; upgrade"),
+        ("cut", "cannot open"),
+    ):
         with pytest.raises(ValueError, match=message):
             wv.load(tmp_path / f"{name}.npz")
 
@@ -88,7 +103,10 @@ def test_tables_keep_labels_as_text(tmp_path, suffix, delimiter):
 def test_gensim_loads_word2vec_text(tmp_path):
     models, embedding = pytest.importorskip("gensim.models"), labelled(["é", '"b"', "007"])
     embedding.save(tmp_path / "e.emb")
-    for keyed in (models.KeyedVectors.load_word2vec_format(tmp_path / "e.emb"), embedding.to_gensim()):
+    for keyed in (
+        models.KeyedVectors.load_word2vec_format(tmp_path / "e.emb"),
+        embedding.to_gensim(),
+    ):
         assert keyed.index_to_key == embedding.nodes.tolist()
         assert np.array_equal(keyed.vectors, embedding.vectors)
 
@@ -97,7 +115,9 @@ def test_matlab_files(tmp_path):
     embedding = labelled(["é b", "c"])
     embedding.save(tmp_path / "e.mat")
     loaded = loadmat(tmp_path / "e.mat", simplify_cells=True)
-    assert loaded["nodes"].tolist() == ["é b", "c"] and np.array_equal(loaded["context"], embedding.context)
+    assert loaded["nodes"].tolist() == ["é b", "c"] and np.array_equal(
+        loaded["context"], embedding.context
+    )
 
 
 @pytest.mark.parametrize(
@@ -119,7 +139,9 @@ def test_what_a_format_cannot_hold_is_refused(tmp_path, labels, name, message):
 @pytest.mark.parametrize("method", ["context", "procrustes"])
 def test_alignment_undoes_a_rotation_and_matches_by_label(brain_embedding, method):
     turn, own = ortho_group.rvs(30, random_state=0), brain_embedding
-    turned = wv.Embedding(own.vectors[::-1] @ turn, own.context[::-1] @ turn, own.nodes[::-1], own.isolated)
+    turned = wv.Embedding(
+        own.vectors[::-1] @ turn, own.context[::-1] @ turn, own.nodes[::-1], own.isolated
+    )
     aligned = wv.align(turned, own, method=method)
     assert np.array_equal(aligned.nodes, own.nodes)
     np.testing.assert_allclose(aligned.vectors, own.vectors, atol=1e-3)
@@ -138,7 +160,9 @@ def test_repeats_are_independent_and_reduce_noise(brain):
     def fit(seed, **options):
         return wv.embed(brain, preset="connectome", seed=seed, **{"num_walks": 10} | options)
 
-    single, averaged = (pearson(*(fit(seed, repeats=n).similarity() for seed in (1, 2))) for n in (1, 8))
+    single, averaged = (
+        pearson(*(fit(seed, repeats=n).similarity() for seed in (1, 2))) for n in (1, 8)
+    )
     assert averaged > single + 0.5 * (1 - single)
     noisy, steady = fit(1, repeats=3).stability, fit(1, repeats=3, num_walks=800).stability
     assert noisy.shape == (40,) and noisy.mean() < steady.mean() < 1 and fit(1).stability is None

@@ -1,9 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from reference import edge_set, planted, quiet, random_weights
-
 import walkvec as wv
+from reference import edge_set, planted, quiet, random_weights
 from walkvec import evaluate
 from walkvec.evaluate import classification, genes
 from walkvec.reading.annotations import read_gene_sets, read_genes, read_labels
@@ -33,8 +32,15 @@ def test_the_multi_label_protocol_matches_scikit_learns_pieces():
     rng = np.random.default_rng(0)
     features = rng.normal(size=(200, 5))
     classes = features[:, :4] + rng.normal(size=(200, 4)) > 0.5
-    chances = OneVsRestClassifier(LogisticRegression()).fit(features[:100], classes[:100]).predict_proba(features[100:])
-    predicted = [row > np.sort(np.append(row, 0))[-wanted - 1] for row, wanted in zip(chances, classes[100:].sum(axis=1), strict=True)]
+    chances = (
+        OneVsRestClassifier(LogisticRegression())
+        .fit(features[:100], classes[:100])
+        .predict_proba(features[100:])
+    )
+    predicted = [
+        row > np.sort(np.append(row, 0))[-wanted - 1]
+        for row, wanted in zip(chances, classes[100:].sum(axis=1), strict=True)
+    ]
     found = classification.split_scores(features, classes, np.arange(100), np.arange(100, 200))
     assert found["macro_f1"] == pytest.approx(f1_score(classes[100:], predicted, average="macro"))
 
@@ -46,10 +52,15 @@ def test_held_out_edges_are_gone_and_negatives_are_true(directed, density):
     graph = wv.Graph(weights, directed=directed)
     split = evaluate.split_edges(graph, test_fraction=0.2)
     left = split.graph.to_numpy()
-    assert np.array_equal(split.graph.linked(), graph.linked()) and edge_set(split.graph) < edge_set(graph)
+    assert np.array_equal(split.graph.linked(), graph.linked()) and edge_set(
+        split.graph
+    ) < edge_set(graph)
     assert not left[tuple(split.test_pairs.T)].any()
     assert graph.n_edges - split.graph.n_edges == split.test_truth.sum()
-    for pairs, truth in ((split.test_pairs, split.test_truth), (split.train_pairs, split.train_truth)):
+    for pairs, truth in (
+        (split.test_pairs, split.test_truth),
+        (split.train_pairs, split.train_truth),
+    ):
         assert np.array_equal(weights[tuple(pairs.T)] > 0, truth)
     every = np.vstack([split.test_pairs, split.train_pairs])
     assert len(np.unique(every, axis=0)) == len(every)
@@ -59,14 +70,18 @@ def test_links_are_predictable_in_communities_and_not_in_random_graphs():
     table = evaluate.link_prediction(GRAPH, operators=["hadamard", "l2"], **SMALL)
     assert table["auc"][:3].min() > 0.75 and len(table) == 4
     random = wv.Graph.from_edges(*np.random.default_rng(0).integers(500, size=(2, 5000)))
-    assert evaluate.link_prediction(random, **SMALL)["auc"].tolist() == pytest.approx([0.5] * 3, abs=0.04)
+    assert evaluate.link_prediction(random, **SMALL)["auc"].tolist() == pytest.approx(
+        [0.5] * 3, abs=0.04
+    )
 
 
 @pytest.mark.parametrize("nodes", [None, [5, 3]])
 def test_tiles_find_the_same_links_as_the_whole_matrix(embedding, monkeypatch, nodes):
     every = evaluate.predict_links(GRAPH, embedding, top=10**5, nodes=nodes)
     absent = (GRAPH.to_numpy() == 0) & ~np.eye(120, dtype=bool)
-    assert len(every) == (absent.sum() // 2 if nodes is None else absent[nodes].sum() - absent[3, 5])
+    assert len(every) == (
+        absent.sum() // 2 if nodes is None else absent[nodes].sum() - absent[3, 5]
+    )
     assert absent[every["source"], every["target"]].all() and every["score"].is_monotonic_decreasing
     monkeypatch.setattr(evaluate.links, "_TILE", 16)
     best = evaluate.predict_links(GRAPH, embedding, top=20, nodes=nodes)
@@ -80,7 +95,10 @@ def test_prioritize_leaves_out_known_genes_and_names_missing_ones(embedding):
     assert len(table) == 117 and (GROUP[table["node"][:20]] == 0).all()
     step = GRAPH.to_numpy() / GRAPH.strengths[:, None]
     visits = np.linalg.inv(np.eye(120) - (1 - genes.RESTART) * step)[:3].sum(axis=0)
-    assert table.nsmallest(10, "restart_rank")["node"].tolist() == (3 + np.argsort(-visits[3:])[:10]).tolist()
+    assert (
+        table.nsmallest(10, "restart_rank")["node"].tolist()
+        == (3 + np.argsort(-visits[3:])[:10]).tolist()
+    )
 
 
 def test_disease_recall_counts_only_genes_in_the_network(embedding):
@@ -88,9 +106,13 @@ def test_disease_recall_counts_only_genes_in_the_network(embedding):
     sets = {"real": [*range(15), "absent"], "small": [1, 2]}
     with pytest.warns(wv.WalkvecWarning, match="skipped 1 set.*'small'"):
         table = evaluate.disease_recall(GRAPH, embedding, sets)
-    assert table.loc["embedding", "recall_at_25"] == pytest.approx(1) and table.attrs["not_found"] == ["absent"]
+    assert table.loc["embedding", "recall_at_25"] == pytest.approx(1) and table.attrs[
+        "not_found"
+    ] == ["absent"]
     random = {str(number): rng.choice(120, 10, replace=False) for number in range(200)}
-    assert evaluate.disease_recall(GRAPH, embedding, random)["recall_at_25"].tolist() == pytest.approx([25 / 112] * 3, abs=0.03)
+    assert evaluate.disease_recall(GRAPH, embedding, random)[
+        "recall_at_25"
+    ].tolist() == pytest.approx([25 / 112] * 3, abs=0.03)
 
 
 @pytest.mark.parametrize(
@@ -109,13 +131,23 @@ def test_gene_set_formats(tmp_path, name, text):
     assert read_gene_sets(tmp_path / name) == {"one": ["a", "b"], "two": ["b", "c"]}
 
 
-@pytest.mark.parametrize("text", ["TP53\nNA\n7\n", "Gene Symbol\nTP53\nNA\n7\n", "TP53, NA, 7", "gene,score\nTP53,1\nNA,2\n7,3\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "TP53\nNA\n7\n",
+        "Gene Symbol\nTP53\nNA\n7\n",
+        "TP53, NA, 7",
+        "gene,score\nTP53,1\nNA,2\n7,3\n",
+    ],
+)
 def test_gene_list_formats(tmp_path, text):
     (tmp_path / "g.txt").write_text(text)
     assert read_genes(tmp_path / "g.txt") == ["TP53", "NA", "7"]
 
 
-@pytest.mark.parametrize("text", ["1 a b \n2 b\n", "node,label\n1,a\n1,b\n2,b\n", "Classes\nid\tclasses\n1\ta;b\n2\tb\n"])
+@pytest.mark.parametrize(
+    "text", ["1 a b \n2 b\n", "node,label\n1,a\n1,b\n2,b\n", "Classes\nid\tclasses\n1\ta;b\n2\tb\n"]
+)
 def test_label_formats(tmp_path, text):
     (tmp_path / "l.txt").write_text(text)
     assert read_labels(tmp_path / "l.txt") == {"1": ["a", "b"], "2": ["b"]}
@@ -123,18 +155,29 @@ def test_label_formats(tmp_path, text):
 
 def test_the_search_never_sees_the_test_nodes(monkeypatch):
     calls, scores = [], classification.split_scores
-    monkeypatch.setattr(classification, "split_scores", lambda *given: calls.append(given[2:]) or scores(*given))
+    monkeypatch.setattr(
+        classification, "split_scores", lambda *given: calls.append(given[2:]) or scores(*given)
+    )
     result = evaluate.tune(GRAPH, labels=GROUP, p=[0.5, 2], q=[1], **SMALL)
-    unseen, searched = set(calls[0][1]), {row for split in calls[1:7] for rows in split for row in rows}
+    unseen, searched = (
+        set(calls[0][1]),
+        {row for split in calls[1:7] for rows in split for row in rows},
+    )
     assert len(unseen) == 24 and not unseen & searched
-    assert result.p == result.search.sort_values("macro_f1", ascending=False, kind="stable")["p"].iloc[0]
+    assert (
+        result.p
+        == result.search.sort_values("macro_f1", ascending=False, kind="stable")["p"].iloc[0]
+    )
     assert evaluate.tune(GRAPH, p=[1], q=[1, 2], **SMALL).test["auc"].iloc[0] > 0.75
 
 
 def test_real_label_files(data):
     networks = data / "networks"
     blog = wv.read_graph(networks / "blogcatalog/blogcatalog.mat")
-    assert classification.class_matrix(networks / "blogcatalog/blogcatalog.mat", blog).shape == (10312, 39)
+    assert classification.class_matrix(networks / "blogcatalog/blogcatalog.mat", blog).shape == (
+        10312,
+        39,
+    )
     assert len(read_gene_sets(networks / "disease-pathways/bio-pathways-associations.csv")) == 519
     with quiet():
         ppi = wv.embed(wv.read_graph(networks / "ppi/node2vec_PPI.edgelist"), p=4, seed=1)
@@ -147,7 +190,9 @@ def test_struc2vec_beats_node2vec_on_airports(data, country, floor):
     graph = wv.read_graph(data / f"networks/airports/{country}-airports.edgelist")
     labels = data / f"networks/airports/labels-{country}-airports.txt"
     roles, places = (
-        evaluate.node_classification(wv.embed(graph, method=method, seed=1), labels, train_fraction=0.8).loc["embedding", "accuracy"]
+        evaluate.node_classification(
+            wv.embed(graph, method=method, seed=1), labels, train_fraction=0.8
+        ).loc["embedding", "accuracy"]
         for method in ("struc2vec", "node2vec")
     )
     assert roles > max(floor, places)

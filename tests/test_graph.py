@@ -1,12 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+import walkvec as wv
 from hypothesis import given
 from hypothesis import strategies as st
 from reference import edge_set, random_weights
 from scipy import sparse
-
-import walkvec as wv
 
 WEIGHTS = random_weights(0, 6, directed=False)
 
@@ -14,7 +13,11 @@ WEIGHTS = random_weights(0, 6, directed=False)
 @pytest.mark.parametrize(
     "convert",
     [np.asfortranarray, np.ndarray.tolist, pd.DataFrame, np.ma.masked_invalid, wv.Graph]
-    + [getattr(sparse, f"{form}_{kind}") for form in ("csr", "csc", "coo", "lil") for kind in ("array", "matrix")],
+    + [
+        getattr(sparse, f"{form}_{kind}")
+        for form in ("csr", "csc", "coo", "lil")
+        for kind in ("array", "matrix")
+    ],
 )
 def test_every_kind_of_matrix_gives_the_same_graph(convert):
     graph = wv.Graph(convert(WEIGHTS))
@@ -36,7 +39,12 @@ def test_graph_objects_keep_labels_and_add_up_parallel_edges():
     assert wv.Graph(multi).nodes.tolist() == ["b", (1, 2)]
     assert wv.Graph(multi).to_numpy().tolist() == [[1, 3], [3, 0]]
     assert wv.Graph(nx.DiGraph([(0, 1), (1, 0)])).directed
-    other = igraph.Graph([(0, 1), (0, 1)], directed=True, vertex_attrs={"name": ["x", "y"]}, edge_attrs={"w": [2, None]})
+    other = igraph.Graph(
+        [(0, 1), (0, 1)],
+        directed=True,
+        vertex_attrs={"name": ["x", "y"]},
+        edge_attrs={"w": [2, None]},
+    )
     assert edge_set(wv.Graph(other, weight="w")) == {("x", "y", 3)}
     with pytest.raises(ValueError, match="no edge has the attribute 'typo'"):
         wv.Graph(multi, weight="typo")
@@ -64,7 +72,9 @@ def test_direction_of_matrices():
 
 def test_direction_and_repeats_of_edge_lists():
     def weight(sources, targets, weights, **options):
-        return wv.Graph.from_edges(list(sources), list(targets), weights, **options).to_numpy()[0, 1]
+        return wv.Graph.from_edges(list(sources), list(targets), weights, **options).to_numpy()[
+            0, 1
+        ]
 
     assert weight("aab", "bba", [2, 2, 2]) == 2
     with pytest.raises(ValueError, match=r"'a' -> 'b'.*directed=True.*directed=False"):
@@ -73,7 +83,11 @@ def test_direction_and_repeats_of_edge_lists():
     assert weight("ab", "ba", [1, 3], directed=True) == 1
     with pytest.raises(ValueError, match='duplicates="sum", "mean" or "max"'):
         weight("aa", "bb", [1, 3])
-    assert [weight("aa", "bb", [1, 3], duplicates=how) for how in ("sum", "mean", "max")] == [4, 2, 3]
+    assert [weight("aa", "bb", [1, 3], duplicates=how) for how in ("sum", "mean", "max")] == [
+        4,
+        2,
+        3,
+    ]
     assert weight("aa", "bb", None, duplicates="sum") == 2
 
 
@@ -81,10 +95,14 @@ def test_direction_and_repeats_of_edge_lists():
 def test_edge_lists_give_sorted_nodes_and_exactly_their_edges(pairs, directed):
     graph = wv.Graph.from_edges(*zip(*pairs, strict=True), directed=directed)
     assert graph.nodes.tolist() == sorted({node for pair in pairs for node in pair})
-    assert edge_set(graph) == {(a, b, 1) for a, b in pairs + ([] if directed else [p[::-1] for p in pairs])}
+    assert edge_set(graph) == {
+        (a, b, 1) for a, b in pairs + ([] if directed else [p[::-1] for p in pairs])
+    }
 
 
-@pytest.mark.parametrize(("value", "kind"), [(np.nan, "NaN"), (np.inf, "infinite"), (-1, "negative")])
+@pytest.mark.parametrize(
+    ("value", "kind"), [(np.nan, "NaN"), (np.inf, "infinite"), (-1, "negative")]
+)
 def test_bad_weights_are_counted_and_placed(value, kind):
     with pytest.raises(ValueError, match=f"2 {kind} weights, the first at 'a' -> 'c'"):
         wv.Graph([[0, 1, value], [1, 0, 0], [value, 0, 0]], nodes=[*"abc"])
@@ -101,7 +119,9 @@ def test_weight_options():
     assert row(transform="binary") == [1, 1, 1]
     assert row(transform="log1p") == pytest.approx(np.log([10, 2, 4]))
     assert row(density=2 / 3) == [9, 0, 3]
-    assert wv.Graph.from_edges([*"abx"], [*"bcy"], largest_component=True).nodes.tolist() == [*"abc"]
+    assert wv.Graph.from_edges([*"abx"], [*"bcy"], largest_component=True).nodes.tolist() == [
+        *"abc"
+    ]
 
 
 def test_labels():

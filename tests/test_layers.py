@@ -18,4 +18,6 @@ def test_imports_run_one_way():
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("walkvec"):
                 for name in node.module.split(".")[1:2] or [alias.name for alias in node.names]:
-                    assert name == "__version__" or ORDER.index(name) <= own, f"{path} imports {name}"
+                    assert name == "__version__" or ORDER.index(name) <= own, (
+                        f"{path} imports {name}"
+                    )

@@ -4,12 +4,11 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
+import walkvec as wv
 from hypothesis import given
 from hypothesis import strategies as st
 from reference import edge_set, quiet, random_weights
 from scipy import io, sparse
-
-import walkvec as wv
 
 
 @pytest.fixture
@@ -24,7 +23,12 @@ def read(tmp_path):
     return written
 
 
-MATRIX = [["0", "1.5", "0", "2"], ["1.5", "0", "3", "0"], ["0", "3", "0", "0"], ["2", "0", "0", "0"]]
+MATRIX = [
+    ["0", "1.5", "0", "2"],
+    ["1.5", "0", "3", "0"],
+    ["0", "3", "0", "0"],
+    ["2", "0", "0", "0"],
+]
 NAMES = ["NA", "007", "1e5", "é"]
 EDGES = [["NA", "007", "1.5"], ["007", "1e5", "3"], ["é", "NA", "2"]]
 TABLES = {
@@ -54,7 +58,9 @@ STYLES = {
     "decimal commas": lambda rows: text(rows, ";").replace(".", ","),
     "decimal commas and tabs": lambda rows: text(rows, "\t").replace(".", ","),
     "blank lines": lambda rows: "\n" + text(rows, end="\n\n"),
-    "blank rows": lambda rows: text([rows[0], [""] * len(rows[-1]), *rows[1:], [""] * len(rows[-1])]),
+    "blank rows": lambda rows: text(
+        [rows[0], [""] * len(rows[-1]), *rows[1:], [""] * len(rows[-1])]
+    ),
     "trailing separators": lambda rows: text(rows, end=",\n"),
     "trailing tabs": lambda rows: text(rows, "\t", "\t\n"),
     "quotes": lambda rows: text([[f'"{cell}"' for cell in row] for row in rows]),
@@ -67,7 +73,12 @@ STYLES = {
 @pytest.mark.parametrize("style", STYLES)
 @pytest.mark.parametrize("table", TABLES)
 def test_a_table_is_the_same_however_it_was_saved(read, table, style):
-    names = {"matrix": range(4), "numbered edges": range(4), "header": "abcd", "first column": "abcd"}
+    names = {
+        "matrix": range(4),
+        "numbered edges": range(4),
+        "header": "abcd",
+        "first column": "abcd",
+    }
     expected = wv.Graph(np.array(MATRIX, float), nodes=list(names.get(table, NAMES)))
     assert edge_set(read(STYLES[style](TABLES[table]))) == edge_set(expected)
 
@@ -102,23 +113,45 @@ def test_particular_files(read, contents, name, edges):
     assert edge_set(read(contents, name)) == edges | {(b, a, w) for a, b, w in edges}
 
 
+@pytest.mark.parametrize("prefix", ["", "g", "mixed"])
+def test_long_files_are_read_in_pieces(read, monkeypatch, prefix):
+    rows = [[f"{prefix}{n}", f"{prefix}{n * 7 % 3001}", f"{n % 9 + 1},5"] for n in range(1, 3000)]
+    if prefix == "mixed":
+        rows = [[cell.removeprefix(prefix) for cell in row] for row in rows] + [["007", "7", "1"]]
+    contents = text([["source", "target", "weight"], *rows], ";") + "# the end\n" * 2000
+    whole = read(contents, directed=True)
+    monkeypatch.setattr("walkvec.reading.text.PIECE", 5000)
+    assert edge_set(read(contents, directed=True)) == edge_set(whole) and whole.n_edges == len(rows)
+    rows[2500][2] = "oops"
+    with pytest.raises(ValueError, match="line 2501: 'oops'"):
+        read(text(rows, ";"))
+
+
 def test_biogrid(read):
     header = "#BioGRID Interaction ID\tEntrez Gene Interactor A\tOfficial Symbol Interactor A\tOfficial Symbol Interactor B\tAuthor\tScore\n"
     with pytest.warns(wv.WalkvecWarning, match="1 interaction"):
-        graph = read(header + "1\t7\tA\tB\tLee S (1997)\t-\n2\t8\tB\t-\tKim J (2001)\t0.5\n", "b.tab2.txt")
+        graph = read(
+            header + "1\t7\tA\tB\tLee S (1997)\t-\n2\t8\tB\t-\tKim J (2001)\t0.5\n", "b.tab2.txt"
+        )
     assert edge_set(graph) == {("A", "B", 1), ("B", "A", 1)}
 
 
 def test_columns_by_name_or_position(read):
     table = "kind,w,to_gene,from_gene\npp,2,a,b\n"
-    for columns in ({"source": "FROM_GENE", "target": "to_gene", "weight": "w"}, {"source": 3, "target": 2, "weight": 1}):
+    for columns in (
+        {"source": "FROM_GENE", "target": "to_gene", "weight": "w"},
+        {"source": 3, "target": 2, "weight": 1},
+    ):
         assert edge_set(read(table, directed=True, **columns)) == {("b", "a", 2)}
 
 
 @pytest.mark.parametrize(
     ("contents", "message"),
     [
-        ("0,1,2\n1,0,3\n2,3,0\n", '3x3 table could be a matrix or an edge list; pass layout="matrix"'),
+        (
+            "0,1,2\n1,0,3\n2,3,0\n",
+            '3x3 table could be a matrix or an edge list; pass layout="matrix"',
+        ),
         ("0,1,1,1\n1,0,1\n1,1,0,1\n1,1,1,0\n", "line 2 has 3 cells"),
         ("0,1,1,1\n1,0,1,1\n1,1,0,1\n1,1", "line 4 has 2 cells.*cut short"),
         ("0,1,1,1\n1,0,1,1\n", "2 rows of 4 values"),
@@ -227,8 +260,12 @@ WRITERS = {
     "sparse73.mat": lambda path, matrix: write_mat73(path, matrix, True),
     "a.shape.gii": write_gifti,
     "a.mtx": lambda path, matrix: io.mmwrite(path, sparse.coo_matrix(matrix)),
-    "a.xlsx": lambda path, matrix: write_sheet(path, pd.DataFrame(matrix), header=False, index=False),
-    "edges.xlsx": lambda path, matrix: write_sheet(path, edge_frame(matrix), startrow=2, startcol=1),
+    "a.xlsx": lambda path, matrix: write_sheet(
+        path, pd.DataFrame(matrix), header=False, index=False
+    ),
+    "edges.xlsx": lambda path, matrix: write_sheet(
+        path, edge_frame(matrix), startrow=2, startcol=1
+    ),
     "a.graphml": write_networkx("write_graphml"),
     "a.gml": write_networkx("write_gml"),
     "a.edgelist": write_networkx("write_edgelist"),
@@ -256,7 +293,14 @@ def test_truncated_files_are_refused(tmp_path, name):
         wv.read_graph(tmp_path / name, directed=True)
 
 
-@given(st.lists(st.sampled_from([*',;\t "#\n\n\n', "0", "1", "2.5", "-1", "a", "b", "NA", "source", "target"]), max_size=40))
+@given(
+    st.lists(
+        st.sampled_from(
+            [*',;\t "#\n\n\n', "0", "1", "2.5", "-1", "a", "b", "NA", "source", "target"]
+        ),
+        max_size=40,
+    )
+)
 def test_any_text_gives_a_graph_or_a_reason(read, pieces):
     try:
         with quiet():
@@ -283,7 +327,11 @@ def test_several_matrices_need_a_key_and_stacks_an_index(tmp_path):
 
 def test_dsi_studio(tmp_path):
     names = np.frombuffer(b"left a\nright b\n", np.uint8)
-    io.savemat(tmp_path / "d.mat", {"qa r2r": np.ones((2, 2)), "qa t2r": np.ones((2, 1)), "name": names}, format="4")
+    io.savemat(
+        tmp_path / "d.mat",
+        {"qa r2r": np.ones((2, 2)), "qa t2r": np.ones((2, 1)), "name": names},
+        format="4",
+    )
     assert wv.read_graph(tmp_path / "d.mat").nodes.tolist() == ["left a", "right b"]
 
 
@@ -313,9 +361,14 @@ def test_nothing_is_unpickled(tmp_path):
 
 def test_declared_sizes_past_the_limit_are_refused(read, tmp_path):
     with pytest.raises(ValueError, match="past the limit"):
-        read("%%MatrixMarket matrix coordinate real general\n1000000000000 1000000000000 1\n1 2 1\n", "g.mtx")
+        read(
+            "%%MatrixMarket matrix coordinate real general\n1000000000000 1000000000000 1\n1 2 1\n",
+            "g.mtx",
+        )
     with zipfile.ZipFile(tmp_path / "g.npz", "w") as archive, archive.open("x.npy", "w") as file:
-        np.lib.format.write_array_header_1_0(file, {"descr": "<f8", "fortran_order": False, "shape": (10**6, 10**6)})
+        np.lib.format.write_array_header_1_0(
+            file, {"descr": "<f8", "fortran_order": False, "shape": (10**6, 10**6)}
+        )
     with pytest.raises(ValueError, match="past the limit"):
         wv.read_graph(tmp_path / "g.npz")
     with pytest.raises(ValueError, match="cut short"):
@@ -347,16 +400,28 @@ def test_real_files(data, name, nodes, edges, directed):
 
 
 def test_real_files_agree_with_each_other(data):
-    karate = [edge_set(wv.read_graph(data / f"formats/pecanpy/karate.{end}")) for end in ("edg", "csr.npz", "dense.npz")]
+    karate = [
+        edge_set(wv.read_graph(data / f"formats/pecanpy/karate.{end}"))
+        for end in ("edg", "csr.npz", "dense.npz")
+    ]
     assert karate[0] == karate[1] == karate[2]
     frame = pd.read_csv(data / "connectomes/directed/herm_chem_adj.csv", index_col=0)
     worm = wv.read_graph(data / "connectomes/directed/herm_chem_adj.csv", directed=True)
     assert edge_set(worm) == {(*pair, weight) for pair, weight in frame.stack().dropna().items()}
     nki = data / "connectomes/nki"
-    graphs = [wv.read_graph(nki / "sub1_sc_matrix.npz", nodes=nki / f"schaefer200_yeo17_{end}.csv") for end in ("networks", "nodeName")]
-    assert np.array_equal(graphs[0].nodes, graphs[1].nodes) and graphs[0].node_info["hemisphere"][0] == "lh"
+    graphs = [
+        wv.read_graph(nki / "sub1_sc_matrix.npz", nodes=nki / f"schaefer200_yeo17_{end}.csv")
+        for end in ("networks", "nodeName")
+    ]
+    assert (
+        np.array_equal(graphs[0].nodes, graphs[1].nodes)
+        and graphs[0].node_info["hemisphere"][0] == "lh"
+    )
     with pytest.raises(ValueError, match=r"166 rows.*332 nodes"):
-        wv.read_graph(next((data / "connectomes/mice/edgelists").iterdir()), nodes=data / "connectomes/mice/atlas.csv")
+        wv.read_graph(
+            next((data / "connectomes/mice/edgelists").iterdir()),
+            nodes=data / "connectomes/mice/atlas.csv",
+        )
 
 
 def test_matlabs_own_v73_files_keep_their_axes(data):

@@ -8,14 +8,15 @@ import time
 
 import numpy as np
 import pytest
+import walkvec as wv
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from reference import python
-
-import walkvec as wv
 from walkvec import _core
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these use Linux's signals and limits")
+pytestmark = pytest.mark.skipif(
+    sys.platform != "linux", reason="these use Linux's signals and limits"
+)
 
 RANDOM = "wv.Graph.from_edges(*np.random.default_rng(0).integers({0}, size=(2, {1})))"
 ENDLESS = {
@@ -32,7 +33,9 @@ ENDLESS = {
 def test_ctrl_c_stops_endless_work(phase):
     graph, work = ENDLESS[phase]
     code = f"import signal, numpy as np, walkvec as wv; signal.signal(2, signal.default_int_handler); graph = {graph}; wv.embed_cohort; print(flush=True); {work}"
-    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        [sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
         try:
             process.stdout.readline()
             time.sleep(1)
@@ -58,7 +61,10 @@ def test_a_forked_child_works_after_the_parent_used_threads():
 
 WRITES = {
     **{f"e.{suffix}": "embedding.save(name)" for suffix in ("npz", "csv", "emb", "mat")},
-    **{f"w.{suffix}": "write_walks(name, wv.Walker(graph).batches(), graph.nodes, False)" for suffix in ("npy", "txt")},
+    **{
+        f"w.{suffix}": "write_walks(name, wv.Walker(graph).batches(), graph.nodes, False)"
+        for suffix in ("npy", "txt")
+    },
     "c.npz": "wv.embed_cohort([graph], num_walks=5).save(name)",
     "m.json": "wv.cepy.CE(permutations=1, word2vec_kws={'sg': 1}).fit(graph).save_model(name)",
 }
@@ -79,7 +85,9 @@ def test_a_write_that_stops_midway_leaves_the_old_file(tmp_path, name, killed):
         resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
         {WRITES[name]}
     """
-    done = subprocess.run([sys.executable, "-B", "-c", code], cwd=tmp_path, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-B", "-c", code], cwd=tmp_path, capture_output=True, text=True
+    )
     assert (tmp_path / name).read_text() == "old"
     if killed:
         assert done.returncode == -signal.SIGXFSZ
@@ -89,7 +97,9 @@ def test_a_write_that_stops_midway_leaves_the_old_file(tmp_path, name, killed):
 
 def test_under_a_memory_cap_large_requests_are_refused_and_small_ones_run(tmp_path):
     (tmp_path / "far.txt").write_text("0 1000000000000\n")
-    (tmp_path / "big.mtx").write_text("%%MatrixMarket matrix coordinate real general\n99000000 99000000 1\n1 2 1\n")
+    (tmp_path / "big.mtx").write_text(
+        "%%MatrixMarket matrix coordinate real general\n99000000 99000000 1\n1 2 1\n"
+    )
     code = """
         import resource, numpy as np, psutil, walkvec as wv
         star = wv.Graph.from_edges(np.zeros(20_000, int), np.arange(1, 20_001))
@@ -120,7 +130,10 @@ LONGS = st.sampled_from([0, 1, 2, 5, 2**63, 2**64 - 1])
 NODES = st.sampled_from([-(2**31), -2, -1, -1, 0, 0, 1, 1, 2, 2**31 - 1])
 REALS = st.sampled_from([0.5, 1, 2, 5e-324, 1e308, 0, -1, np.nan, np.inf])
 ROWS = st.lists(st.sets(SMALL).map(sorted), min_size=4, max_size=4).map(
-    lambda rows: (np.cumsum([0, *map(len, rows)]).astype(np.uint32), np.array([x for row in rows for x in row], np.uint32))
+    lambda rows: (
+        np.cumsum([0, *map(len, rows)]).astype(np.uint32),
+        np.array([x for row in rows for x in row], np.uint32),
+    )
 )
 GRAPHS = ROWS | st.tuples(arrays(np.uint32, WORDS), arrays(np.uint32, WORDS))
 
@@ -129,10 +142,34 @@ GRAPHS = ROWS | st.tuples(arrays(np.uint32, WORDS), arrays(np.uint32, WORDS))
 @given(st.data())
 def test_the_core_walks_along_edges_or_refuses(data):
     offsets, targets = data.draw(GRAPHS)
-    weights = data.draw(st.just(np.empty(0)) | st.lists(st.sampled_from([1, 5e-324, 1e308]), min_size=len(targets), max_size=len(targets)).map(lambda w: np.array(w, float)) | arrays(float, REALS))
+    weights = data.draw(
+        st.just(np.empty(0))
+        | st.lists(
+            st.sampled_from([1, 5e-324, 1e308]), min_size=len(targets), max_size=len(targets)
+        ).map(lambda w: np.array(w, float))
+        | arrays(float, REALS)
+    )
     bias = st.sampled_from([1e-100, 0.5, 1.0, 1e100, 0.0]).map(lambda value: np.array([value]))
-    options = data.draw(st.tuples(st.booleans(), bias, bias, st.sampled_from([None, 0.0, 1e308]), st.just(0.0), st.sampled_from(["alias", "rejection", "first-order"]), SMALL))
-    job = data.draw(st.tuples(arrays(np.int32, SMALL) | arrays(np.int32, NODES), LONGS, st.just(6), LONGS, LONGS, LONGS))
+    options = data.draw(
+        st.tuples(
+            bias,
+            bias,
+            st.sampled_from([None, 0.0, 1e308]),
+            st.just(0.0),
+            st.sampled_from(["alias", "rejection", "first-order"]),
+            SMALL,
+        )
+    )
+    job = data.draw(
+        st.tuples(
+            arrays(np.int32, SMALL) | arrays(np.int32, NODES),
+            LONGS,
+            st.just(6),
+            LONGS,
+            LONGS,
+            LONGS,
+        )
+    )
     walks = np.empty((5, 6), np.int32)
     with contextlib.suppress(ValueError):
         _core.Walker(offsets, targets, weights, *options).fill(job, walks, 2)
@@ -145,14 +182,31 @@ def test_the_core_walks_along_edges_or_refuses(data):
 def test_the_cores_other_entry_points_never_panic(data):
     """A panic is not a ValueError, so it would fail the test."""
     walks = data.draw(arrays(np.int32, NODES, 6))
-    walks, keep = walks.reshape(-1, 2) if len(walks) % 2 == 0 else walks[None], data.draw(arrays(np.float32, st.sampled_from([0, 0.5, np.nan]), 4))
-    source, window, nodes, parts = (walks, data.draw(LONGS)), data.draw(WORDS), data.draw(SMALL), data.draw(SMALL)
+    walks, keep = (
+        walks.reshape(-1, 2) if len(walks) % 2 == 0 else walks[None],
+        data.draw(arrays(np.float32, st.sampled_from([0, 0.5, np.nan]), 4)),
+    )
+    source, window, nodes, parts = (
+        (walks, data.draw(LONGS)),
+        data.draw(WORDS),
+        data.draw(SMALL),
+        data.draw(SMALL),
+    )
     pairs = np.array([data.draw(st.tuples(WORDS, WORDS))], np.uint32)
     for call in (
-        lambda: _core.count_pairs(source, window, keep if len(keep) else None, 0, np.zeros((parts, nodes, nodes), np.uint32), 2),
+        lambda: _core.count_pairs(
+            source,
+            window,
+            keep if len(keep) else None,
+            0,
+            np.zeros((parts, nodes, nodes), np.uint32),
+            2,
+        ),
         lambda: _core.census(source, window, np.zeros((parts, nodes, 3), np.uint64), 2),
         lambda: _core.join(walks, keep, 0),
-        lambda: _core.role_distances(*data.draw(GRAPHS), pairs, np.zeros((1, parts), np.float32), 2),
+        lambda: _core.role_distances(
+            *data.draw(GRAPHS), pairs, np.zeros((1, parts), np.float32), 2
+        ),
     ):
         with contextlib.suppress(ValueError):
             call()
@@ -165,7 +219,12 @@ def test_embedding_in_many_threads_at_once_restores_blas(brain):
 
     from threadpoolctl import threadpool_info
 
-    before = [library["num_threads"] for library in threadpool_info()]
+    def limits():
+        return {library["filepath"]: library["num_threads"] for library in threadpool_info()}
+
+    before = limits()
     with ThreadPoolExecutor(4) as pool:
-        results = {fit.vectors.tobytes() for fit in pool.map(lambda _: wv.embed(brain, seed=1), range(12))}
-    assert len(results) == 1 and before == [library["num_threads"] for library in threadpool_info()]
+        results = {
+            fit.vectors.tobytes() for fit in pool.map(lambda _: wv.embed(brain, seed=1), range(12))
+        }
+    assert len(results) == 1 and before == limits()

@@ -19,16 +19,30 @@ def test_weighted_walks_follow_the_rule(directed):
     weights[1, 0] += directed
     row, col = edges_of(weights)
     torch.manual_seed(0)
-    walks = adapter.random_walk(row, col, torch.arange(12).repeat(3000), 8, 0.5, 2, edge_weight=torch.tensor(weights)[row, col])
+    walks = adapter.random_walk(
+        row,
+        col,
+        torch.arange(12).repeat(3000),
+        8,
+        0.5,
+        2,
+        edge_weight=torch.tensor(weights)[row, col],
+    )
     assert walks.shape == (36_000, 9) and walks.dtype == torch.int64
-    assert transitions_p_value(walks.numpy(), 12, partial(step_probabilities, weights, p=0.5, q=2)) > 1e-4
+    assert (
+        transitions_p_value(walks.numpy(), 12, partial(step_probabilities, weights, p=0.5, q=2))
+        > 1e-4
+    )
 
 
 def test_conventions_match_torch_cluster():
     import torch_cluster
 
     row, col, start = torch.tensor([2, 0, 1]), torch.tensor([3, 1, 2]), torch.tensor([0, 2, 3, 6])
-    ours, theirs = (walk(row, col, start, 4, return_edge_indices=True) for walk in (adapter.random_walk, torch_cluster.random_walk))
+    ours, theirs = (
+        walk(row, col, start, 4, return_edge_indices=True)
+        for walk in (adapter.random_walk, torch_cluster.random_walk)
+    )
     assert all(map(torch.equal, ours, theirs))
     assert adapter.random_walk(row, col, start[:0], 4).shape == (0, 5)
 
@@ -57,12 +71,16 @@ def test_pyg_trains_with_forked_workers():
 
     weights = np.kron(np.eye(2), 1 - np.eye(10))
     torch.manual_seed(0)
-    model = Node2Vec(edges_of(weights), 8, walk_length=10, context_size=4, walks_per_node=300, p=0.5, q=2)
+    model = Node2Vec(
+        edges_of(weights), 8, walk_length=10, context_size=4, walks_per_node=300, p=0.5, q=2
+    )
     model.random_walk_fn = adapter.random_walk_fn
     model.pos_sample(torch.arange(20))  # uses threads in the parent first
     optimizer = torch.optim.Adam(model.parameters(), lr=0.1)
     for _ in range(8):
-        for positive, negative in model.loader(batch_size=5, num_workers=2, multiprocessing_context="fork", timeout=60):
+        for positive, negative in model.loader(
+            batch_size=5, num_workers=2, multiprocessing_context="fork", timeout=60
+        ):
             assert weights[positive[:, 0], positive[:, 1]].all()
             optimizer.zero_grad()
             model.loss(positive, negative).backward()

@@ -2,13 +2,19 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import walkvec as wv
 from reference import (
-    cooccurrences, neighbour_agreement, numerical_gradient, pearson, planted, quiet, random_weights, sgns_loss,
+    cooccurrences,
+    neighbour_agreement,
+    numerical_gradient,
+    pearson,
+    planted,
+    quiet,
+    random_weights,
+    sgns_loss,
 )
 from scipy.special import log_softmax
 from scipy.stats import spearmanr
-
-import walkvec as wv
 from walkvec import _core
 from walkvec._support.threads import serial_map
 from walkvec.training.counts import CountLoss
@@ -40,21 +46,35 @@ def test_gradients_on_counts(variant):
         return sgns_loss(counts, table[0], table[-1])
 
     loss, gradient = CountLoss(counts, objective, serial_map), np.empty((2, 5, 3))
-    assert loss.gradient(table[0], table[-1], gradient, measure=True) == pytest.approx(expected(table))
+    assert loss.gradient(table[0], table[-1], gradient, measure=True) == pytest.approx(
+        expected(table)
+    )
     gradient = gradient.sum(axis=0, keepdims=True) if objective.tied else gradient
-    np.testing.assert_allclose(gradient / counts.sum(), numerical_gradient(expected, table), atol=1e-7)
+    np.testing.assert_allclose(
+        gradient / counts.sum(), numerical_gradient(expected, table), atol=1e-7
+    )
 
 
 @pytest.mark.parametrize(("window", "forward"), [(1, True), (3, False), (11, False)])
 def test_gradients_of_a_shard_summed_by_node(window, forward):
     rng, size = np.random.default_rng(0), 3 * GROUP
     objective = replace(OBJECTIVE, window=window, forward_only=forward)
-    nodes, walks, noise = rng.integers(4, size=size), np.sort(rng.integers(5, size=size)), rng.random(size)
+    nodes, walks, noise = (
+        rng.integers(4, size=size),
+        np.sort(rng.integers(5, size=size)),
+        rng.random(size),
+    )
     ids, table = np.stack([nodes, nodes + 4]).astype(np.int32), rng.normal(size=(8, 3))
     distance = np.arange(size) - np.arange(size)[:, None]
     pairs = np.maximum(window + 1 - abs(distance), 0) / window * (walks == walks[:, None])
     pairs *= distance > 0 if forward else distance != 0
-    negatives = 5 * pairs.sum(axis=1, keepdims=True) * noise * ((distance % 3 == 0) & (distance != 0)) / (GROUP - 1)
+    negatives = (
+        5
+        * pairs.sum(axis=1, keepdims=True)
+        * noise
+        * ((distance % 3 == 0) & (distance != 0))
+        / (GROUP - 1)
+    )
 
     def expected(table):
         scores = table[ids[0]] @ table[ids[1]].T
@@ -62,7 +82,9 @@ def test_gradients_of_a_shard_summed_by_node(window, forward):
 
     shard, out = ShardLoss(objective, window, 5 * GROUP, np.float64), np.zeros((2 * size + 1, 3))
     longer = np.zeros((2, 5 * GROUP), np.int32)  # what it leaves in the buffers must not matter
-    shard.gradient(table, longer, longer[0], np.ones(5 * GROUP), np.empty((2, 5 * GROUP, 3)), measure=False)
+    shard.gradient(
+        table, longer, longer[0], np.ones(5 * GROUP), np.empty((2, 5 * GROUP, 3)), measure=False
+    )
     measured = shard.gradient(table, ids, walks, noise, out[:-1].reshape(2, size, 3), measure=True)
     assert measured == pytest.approx((expected(table), pairs.sum()))
 
@@ -70,11 +92,15 @@ def test_gradients_of_a_shard_summed_by_node(window, forward):
     optimizer = RowOptimizer(table.copy(), prior=1e20)
     for bucket in _core.group(ids.ravel()):
         optimizer.scatter(bucket, out, rate=1e10)
-    np.testing.assert_allclose(table - optimizer.table, numerical_gradient(expected, table), atol=1e-5)
+    np.testing.assert_allclose(
+        table - optimizer.table, numerical_gradient(expected, table), atol=1e-5
+    )
 
 
 def test_counts_and_census_match_the_definition():
-    walks = wv.random_walks(wv.Graph(random_weights(1), directed=True), walk_length=7, num_walks=30, seed=1)
+    walks = wv.random_walks(
+        wv.Graph(random_weights(1), directed=True), walk_length=7, num_walks=30, seed=1
+    )
     corpus, expected = StoredCorpus([walks[:100], walks[100:]], 12), cooccurrences(walks, 12, 4)
     counts, ended_early = corpus.count_pairs(4, None, 0, 2, ignore)
     np.testing.assert_allclose((counts + counts.T) / 4, expected)
@@ -138,7 +164,9 @@ def test_walks_that_mostly_end_early_are_reported():
 @trainers
 @pytest.mark.parametrize("dimensions", [1, 2, 50])
 def test_tiny_graphs_and_odd_sizes_give_finite_vectors(trainer, dimensions):
-    embedding = wv.embed([[0, 1], [1, 0]], dimensions=dimensions, window=200, trainer=trainer, seed=1)
+    embedding = wv.embed(
+        [[0, 1], [1, 0]], dimensions=dimensions, window=200, trainer=trainer, seed=1
+    )
     assert embedding.vectors.shape == (2, dimensions) and embedding.vectors.dtype == np.float32
     assert np.isfinite(embedding.features("concat")).all() and embedding.vectors.any()
 
@@ -152,7 +180,9 @@ def test_a_warm_start_is_matched_by_label_and_keeps_the_space(trainer):
     with pytest.warns(wv.WalkvecWarning, match="matched 119 of 120"):
         later = wv.embed(changed, init=earlier, trainer=trainer, **SMALL | {"seed": 2})
     assert later.settings["init_matched"] == 119
-    assert np.sum(later.features("centered")[::-1] * earlier.features("centered"), axis=1).mean() > 0.9
+    assert (
+        np.sum(later.features("centered")[::-1] * earlier.features("centered"), axis=1).mean() > 0.9
+    )
     assert group[later.most_similar("new", top=1)[0][0]] == group[119]
     with pytest.raises(ValueError, match="no label of init"):
         wv.embed(wv.Graph.from_edges(["x"], ["y"]), init=earlier)
@@ -187,7 +217,10 @@ def test_bad_walks_are_named(walks, message):
 
 
 def test_ragged_lists_are_walks_too():
-    ragged, padded = (wv.train(walks, dimensions=2, seed=1) for walks in ([[0, 1, 2], [1, 0]], [[0, 1, 2], [1, 0, -1]]))
+    ragged, padded = (
+        wv.train(walks, dimensions=2, seed=1)
+        for walks in ([[0, 1, 2], [1, 0]], [[0, 1, 2], [1, 0, -1]])
+    )
     assert np.array_equal(ragged.vectors, padded.vectors)
 
 
@@ -200,13 +233,17 @@ def test_a_graph_without_edges_is_refused(matrix):
 @pytest.mark.parametrize("person", ["sub1", "sub2"])
 def test_real_connectomes_are_stable_and_agree_with_cepy(data, person):
     graph = wv.read_graph(data / f"connectomes/nki/{person}_sc_matrix.npz")
-    first, second = (wv.embed(graph, preset="connectome", seed=seed).similarity() for seed in (1, 2))
+    first, second = (
+        wv.embed(graph, preset="connectome", seed=seed).similarity() for seed in (1, 2)
+    )
     with np.load(data / "cepy/cosine_reference.npz") as references:
         cepy = references[f"nki_{person}"].astype(float)
     assert pearson(first, second) > 0.99 and pearson(first, cepy) > 0.95
     with np.load(data / f"connectomes/nki/{person}_fc_matrix.npz") as stored:
         direct = np.triu(graph.to_numpy()) > 0
-        ours, theirs = (spearmanr(matrix[direct], stored["x"][direct])[0] for matrix in (first, cepy))
+        ours, theirs = (
+            spearmanr(matrix[direct], stored["x"][direct])[0] for matrix in (first, cepy)
+        )
     assert ours > theirs - 0.02
 
 
@@ -216,6 +253,9 @@ def test_the_loss_is_as_low_as_gensims(data):
     walks = wv.random_walks(graph, preset="connectome", seed=1)
     counts, _ = StoredCorpus(walks, 200).count_pairs(3, None, 0, 2, ignore)
     with quiet():
-        fits = [wv.train(walks, preset="connectome", trainer=trainer, seed=1) for trainer in ("auto", "gensim")]
+        fits = [
+            wv.train(walks, preset="connectome", trainer=trainer, seed=1)
+            for trainer in ("auto", "gensim")
+        ]
     ours, theirs = (sgns_loss((counts + counts.T) / 3, fit.vectors, fit.context) for fit in fits)
     assert ours < 1.005 * theirs < 1.02 * ours

@@ -4,11 +4,10 @@ from functools import partial
 
 import numpy as np
 import pytest
+import walkvec as wv
 from hypothesis import given
 from hypothesis import strategies as st
 from reference import random_weights, step_probabilities, transitions_p_value
-
-import walkvec as wv
 from walkvec.walks.walker import sampler_plan
 
 samplers = pytest.mark.parametrize("strategy", ["alias", "rejection", "auto"])
@@ -41,7 +40,9 @@ def test_the_chi_square_test_catches_a_wrong_bias(strategy, wrong):
 
 @samplers
 @pytest.mark.parametrize("directed", [True, False])
-@pytest.mark.parametrize(("p", "q", "gamma"), [(0.5, 3, 0), (2, 0.3, 0), (1, 0.002, 1), (500, 500, -0.5)])
+@pytest.mark.parametrize(
+    ("p", "q", "gamma"), [(0.5, 3, 0), (2, 0.3, 0), (1, 0.002, 1), (500, 500, -0.5)]
+)
 def test_node2vec_plus_follows_its_rule(strategy, directed, p, q, gamma):
     assert fit(random_weights(5, 22, directed=directed), directed, strategy, p, q, gamma) > 1e-4
 
@@ -59,7 +60,9 @@ def test_bloom_filters_stay_exact(q, gamma):
     """Among so many nodes, the edge test is a Bloom filter and not a bit matrix."""
     weights = random_weights(4, 20, directed=False)
     sources, targets = np.nonzero(weights)
-    graph = wv.Graph.from_edges(sources * 997, targets * 997, weights[sources, targets], nodes=range(20_000))
+    graph = wv.Graph.from_edges(
+        sources * 997, targets * 997, weights[sources, targets], nodes=range(20_000)
+    )
     walker = wv.Walker(graph, p=0.5, q=q, strategy="rejection", extended=gamma is not None)
     walks = walker.walks(num_walks=3000, walk_length=10, starts=np.arange(20) * 997, seed=1)
     rule = partial(step_probabilities, weights, p=0.5, q=q, gamma=gamma)
@@ -70,24 +73,47 @@ def test_bloom_filters_stay_exact(q, gamma):
 def test_p_and_q_are_read_at_the_current_node(strategy):
     weights = random_weights(6, directed=False)
     p, q = np.random.default_rng(0).choice([0.2, 1, 5], (2, 12))
-    walks = wv.Walker(weights, p=p, q=q, strategy=strategy).walks(num_walks=3000, walk_length=10, seed=1)
-    assert transitions_p_value(walks, 12, lambda t, v: step_probabilities(weights, t, v, p[v], q[v])) > 1e-4
+    walks = wv.Walker(weights, p=p, q=q, strategy=strategy).walks(
+        num_walks=3000, walk_length=10, seed=1
+    )
+    assert (
+        transitions_p_value(walks, 12, lambda t, v: step_probabilities(weights, t, v, p[v], q[v]))
+        > 1e-4
+    )
 
 
-@given(st.integers(0, 999), st.floats(0.01, 100), st.floats(0.01, 100), st.sampled_from([None, 0.0, 0.7]))
+@given(
+    st.integers(0, 999),
+    st.floats(0.01, 100),
+    st.floats(0.01, 100),
+    st.sampled_from([None, 0.0, 0.7]),
+)
 def test_transition_probabilities_are_exact(seed, p, q, gamma):
     weights = random_weights(seed, 7)
     options = {} if gamma is None else {"extended": True, "gamma": gamma}
     walker = wv.Walker(wv.Graph(weights, directed=True), p=p, q=q, **options)
     for previous, current in [(None, 0), (None, 1), *np.argwhere(weights)]:
         expected = step_probabilities(weights, previous, current, p, q, gamma)
-        np.testing.assert_allclose(walker.transition_probabilities(previous, current), expected, 1e-9)
+        np.testing.assert_allclose(
+            walker.transition_probabilities(previous, current), expected, 1e-9
+        )
 
 
 def test_node2vec_plus_agrees_with_pecanpy():
     """The expected rows are PecanPy 2.0.9's `get_extended_normalized_probs` on this graph."""
-    weights = [[0, 3, 0.5, 0, 2], [3, 0, 4, 5, 1], [0.5, 4, 0, 2, 0], [0, 5, 2, 0, 1], [2, 1, 0, 1, 0]]
-    rows = {(0.5, 2, 0): [0.5016077, 0.0, 0.2057878, 0.2090032, 0.0836013], (2, 0.25, 0): [0.0419806, 0.0, 0.3702906, 0.5597416, 0.0279871], (1, 0.25, 1): [0.1071429, 0.0, 0.1428571, 0.7142857, 0.0357143], (1, 4, -0.5): [0.4118265, 0.0, 0.2793036, 0.1715944, 0.1372755]}
+    weights = [
+        [0, 3, 0.5, 0, 2],
+        [3, 0, 4, 5, 1],
+        [0.5, 4, 0, 2, 0],
+        [0, 5, 2, 0, 1],
+        [2, 1, 0, 1, 0],
+    ]
+    rows = {
+        (0.5, 2, 0): [0.5016077, 0.0, 0.2057878, 0.2090032, 0.0836013],
+        (2, 0.25, 0): [0.0419806, 0.0, 0.3702906, 0.5597416, 0.0279871],
+        (1, 0.25, 1): [0.1071429, 0.0, 0.1428571, 0.7142857, 0.0357143],
+        (1, 4, -0.5): [0.4118265, 0.0, 0.2793036, 0.1715944, 0.1372755],
+    }
     for (p, q, gamma), expected in rows.items():
         walker = wv.Walker(weights, p=p, q=q, extended=True, gamma=gamma)
         np.testing.assert_allclose(walker.transition_probabilities(0, 1), expected, atol=1e-6)
@@ -95,9 +121,13 @@ def test_node2vec_plus_agrees_with_pecanpy():
 
 def shares(graph, start, through, strategy, **options):
     """Where walks from `start` go next, after passing `through` if that is given."""
-    walks = wv.random_walks(graph, starts=[start], num_walks=60_000, walk_length=3, seed=1, strategy=strategy, **options)
+    walks = wv.random_walks(
+        graph, starts=[start], num_walks=60_000, walk_length=3, seed=1, strategy=strategy, **options
+    )
     ends = walks[:, 1] if through is None else walks[walks[:, 1] == graph.index(through), 2]
-    return {node: np.mean(ends == row) for row, node in enumerate(graph.nodes) if (ends == row).any()}
+    return {
+        node: np.mean(ends == row) for row, node in enumerate(graph.nodes) if (ends == row).any()
+    }
 
 
 @samplers
@@ -121,14 +151,26 @@ def test_faults_seen_in_other_tools(strategy):
 def test_dead_ends_are_padded(strategy):
     graph = wv.Graph.from_edges([1, 2], [2, 3], nodes=range(5), directed=True)
     walks = wv.random_walks(graph, num_walks=1, walk_length=4, q=2, strategy=strategy)
-    assert walks.tolist() == [[0, -1, -1, -1], [1, 2, 3, -1], [2, 3, -1, -1], [3, -1, -1, -1], [4, -1, -1, -1]]
+    assert walks.tolist() == [
+        [0, -1, -1, -1],
+        [1, 2, 3, -1],
+        [2, 3, -1, -1],
+        [3, -1, -1, -1],
+        [4, -1, -1, -1],
+    ]
 
 
 @samplers
-@given(seed=st.integers(0, 999), scale=st.sampled_from([1e-310, 1, 1e305]), p=st.sampled_from([1e-100, 0.3, 1e100]))
+@given(
+    seed=st.integers(0, 999),
+    scale=st.sampled_from([1e-310, 1, 1e305]),
+    p=st.sampled_from([1e-100, 0.3, 1e100]),
+)
 def test_every_step_is_an_edge(strategy, seed, scale, p):
     weights = random_weights(seed, 14) * scale
-    walks = wv.random_walks(wv.Graph(weights, directed=True), p=p, q=1 / p, strategy=strategy, walk_length=9, seed=seed)
+    walks = wv.random_walks(
+        wv.Graph(weights, directed=True), p=p, q=1 / p, strategy=strategy, walk_length=9, seed=seed
+    )
     moved = walks[:, 1:] >= 0
     assert (weights[walks[:, :-1][moved], walks[:, 1:][moved]] > 0).all()
     assert not weights[walks[:, :-1][~moved & (walks[:, :-1] >= 0)]].any()
@@ -137,16 +179,29 @@ def test_every_step_is_an_edge(strategy, seed, scale, p):
 @samplers
 def test_restarts_visit_nodes_as_personalised_pagerank_does(strategy):
     weights = random_weights(1, directed=False)
-    walks = wv.Walker(weights, restart=0.3, strategy=strategy).walks(num_walks=4000, walk_length=120, starts=[2], seed=1)
+    walks = wv.Walker(weights, restart=0.3, strategy=strategy).walks(
+        num_walks=4000, walk_length=120, starts=[2], seed=1
+    )
     step = weights / weights.sum(axis=1, keepdims=True)
     expected = 0.3 * np.linalg.inv(np.eye(12) - 0.7 * step)[2]
-    np.testing.assert_allclose(np.bincount(walks[:, 20:].ravel()) / walks[:, 20:].size, expected, atol=0.004)
+    np.testing.assert_allclose(
+        np.bincount(walks[:, 20:].ravel()) / walks[:, 20:].size, expected, atol=0.004
+    )
 
 
 @samplers
 def test_a_restart_forgets_the_previous_node(strategy):
     path = wv.Graph.from_edges([0, 1], [1, 2])
-    walks = wv.random_walks(path, p=1e-9, restart=0.5, starts=[1], num_walks=20_000, walk_length=4, strategy=strategy, seed=1)
+    walks = wv.random_walks(
+        path,
+        p=1e-9,
+        restart=0.5,
+        starts=[1],
+        num_walks=20_000,
+        walk_length=4,
+        strategy=strategy,
+        seed=1,
+    )
     returned = walks[(walks[:, 1] == 0) & (walks[:, 2] == 1) & (walks[:, 3] != 1)]
     assert np.mean(returned[:, 3] == 2) == pytest.approx(0.25, abs=0.03)
 
@@ -163,14 +218,24 @@ def test_a_seed_ignores_threads_batches_and_pickling(brain, strategy):
     assert np.array_equal(walks, pickle.loads(pickle.dumps(walker)).walks(**options))
     assert not np.array_equal(walks, walker.walks(**options | {"seed": 6}))
     with ThreadPoolExecutor(4) as pool:
-        assert all(np.array_equal(walks, other) for other in pool.map(lambda _: walker.walks(**options), range(8)))
+        assert all(
+            np.array_equal(walks, other)
+            for other in pool.map(lambda _: walker.walks(**options), range(8))
+        )
 
 
 def test_a_seed_gives_these_walks_on_every_machine():
     weights = np.add.outer(np.arange(5), np.arange(5)) % 4
     options = {"num_walks": 1, "walk_length": 10, "starts": [1], "seed": 1}
-    found = [wv.random_walks(weights, p=p, q=p, strategy=s, **options)[0].tolist() for s, p in (("auto", 1), ("alias", 3), ("rejection", 3))]
-    assert found == PINNED_VALUES
+    found = [
+        wv.random_walks(weights, p=p, q=p, strategy=s, **options)[0].tolist()
+        for s, p in (("auto", 1), ("alias", 3), ("rejection", 3))
+    ]
+    assert found == [
+        [1, 1, 2, 4, 3, 0, 3, 2, 1, 2],
+        [1, 1, 2, 4, 3, 0, 3, 2, 1, 1],
+        [1, 1, 2, 0, 3, 4, 2, 1, 4, 1],
+    ]
 
 
 def test_unseeded_batches_repeat_and_leave_global_state_alone(brain):

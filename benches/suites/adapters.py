@@ -6,13 +6,15 @@ from collections import deque
 from typing import Any
 
 import numpy as np
-
 import walkvec as wv
+
 from benches import graphs
 from benches.harness import ROOT, Bench, median_seconds, seconds, times
 from benches.suites.connectome import REFERENCES, pearson
 
-IMPORT = "import time, numpy; t = time.perf_counter(); import walkvec; print(time.perf_counter() - t)"
+IMPORT = (
+    "import time, numpy; t = time.perf_counter(); import walkvec; print(time.perf_counter() - t)"
+)
 
 
 def cepy_rows(bench: Bench) -> Any:
@@ -20,22 +22,41 @@ def cepy_rows(bench: Bench) -> Any:
     yield "cepy", seconds(theirs["seconds"]), None, seconds(theirs["process_seconds"]), None
     for name, options in (("walkvec, CBOW", {}), ("walkvec, sg=1", {"word2vec_kws": {"sg": 1}})):
         runs = [bench.run("walkvec", "cepy_script", **options) for _ in range(3)]
-        fit, whole = (float(np.median([run[key] for run in runs])) for key in ("seconds", "process_seconds"))
-        yield name, seconds(fit), times(theirs["seconds"], fit), seconds(whole), times(theirs["process_seconds"], whole)
+        fit, whole = (
+            float(np.median([run[key] for run in runs])) for key in ("seconds", "process_seconds")
+        )
+        yield (
+            name,
+            seconds(fit),
+            times(theirs["seconds"], fit),
+            seconds(whole),
+            times(theirs["process_seconds"], whole),
+        )
 
 
 def other_rows(bench: Bench) -> Any:
     references = np.load(bench.data("cepy/cosine_reference.npz"))
     for name in ("NKI 1", "NKI 2"):
-        model = wv.cepy.CE(permutations=1, p=0.1, q=1.6, seed=1).fit(graphs.real(bench, name).to_numpy())
-        yield f"CBOW through the adapter on {name}: Pearson with cepy", pearson(model.similarity(), references[REFERENCES[name][0]])
+        model = wv.cepy.CE(permutations=1, p=0.1, q=1.6, seed=1).fit(
+            graphs.real(bench, name).to_numpy()
+        )
+        yield (
+            f"CBOW through the adapter on {name}: Pearson with cepy",
+            pearson(model.similarity(), references[REFERENCES[name][0]]),
+        )
     imports = [float(subprocess.check_output([sys.executable, "-c", IMPORT])) for _ in range(15)]
     yield "`import walkvec`, beyond numpy", seconds(float(np.median(imports)))
     ppi, options = graphs.real(bench, "PPI"), {"p": 4, "seed": 1, "n_jobs": bench.threads}
     native = median_seconds(lambda: wv.embed(ppi, **options))
-    yield "`sklearn.Node2Vec` on PPI, over `embed`", times(median_seconds(lambda: wv.sklearn.Node2Vec(**options).fit_transform(ppi)), native)
+    yield (
+        "`sklearn.Node2Vec` on PPI, over `embed`",
+        times(median_seconds(lambda: wv.sklearn.Node2Vec(**options).fit_transform(ppi)), native),
+    )
     corpus = wv.gensim.WalkCorpus(ppi, **options)
-    yield "`WalkCorpus` on PPI, ns per word", median_seconds(lambda: deque(corpus, 0)) * 1e9 / (80 * len(corpus))
+    yield (
+        "`WalkCorpus` on PPI, ns per word",
+        median_seconds(lambda: deque(corpus, 0)) * 1e9 / (80 * len(corpus)),
+    )
 
 
 def torch_rows(bench: Bench, python: Any) -> Any:
@@ -43,13 +64,18 @@ def torch_rows(bench: Bench, python: Any) -> Any:
         stored = bench.stored(graphs.real(bench, name))
         for batch, p, q in ((100_000, 1, 1), (100_000, 0.5, 2), (128, 0.5, 2)):
             found = bench.run("torch", "walks", python=python, graph=stored, p=p, q=q, batch=batch)
-            ratios = times(found["adapter"], found["native"]), times(found["torch_cluster"], found["adapter"])
+            ratios = (
+                times(found["adapter"], found["native"]),
+                times(found["torch_cluster"], found["adapter"]),
+            )
             yield name, f"{p}, {q}", batch, seconds(found["adapter"]), *ratios
 
 
 def run(bench: Bench) -> None:
     bench.data("cepy")
-    bench.table(["cepy's README script", "fit", "Ratio", "Whole process", "Ratio"], cepy_rows(bench))
+    bench.table(
+        ["cepy's README script", "fit", "Ratio", "Whole process", "Ratio"], cepy_rows(bench)
+    )
     bench.table(["Measure", "Result"], other_rows(bench))
     if (python := ROOT / ".envs/torch/bin/python").exists():
         header = ["Graph", "p, q", "Walks in a batch", "walkvec.torch", "Over the native call"]

@@ -5,11 +5,11 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
-
 import walkvec as wv
+from walkvec import evaluate
+
 from benches import graphs
 from benches.harness import NETWORK, Bench, gensim_fit, median_seconds, seconds, times
-from walkvec import evaluate
 
 METHODS = {
     "node2vec, p=4": {"p": 4},
@@ -22,7 +22,11 @@ METHODS = {
     "factorization, all": {"method": "factorization"},
     "factorization, edges": {"method": "factorization", "pairs": "edges"},
 }
-LABELLED = {"PPI": (0.5, "macro_f1"), "Brazil airports": (0.8, "accuracy"), "USA airports": (0.8, "accuracy")}
+LABELLED = {
+    "PPI": (0.5, "macro_f1"),
+    "Brazil airports": (0.8, "accuracy"),
+    "USA airports": (0.8, "accuracy"),
+}
 
 
 def methods(bench: Bench) -> Any:
@@ -32,11 +36,18 @@ def methods(bench: Bench) -> Any:
         options, scores, degree = options | {"seed": 1, "n_jobs": bench.threads}, [], []
         for name, (fraction, metric) in LABELLED.items():
             embedding, labels = wv.embed(loaded[name], **options), bench.data(graphs.LABELS[name])
-            table = evaluate.node_classification(embedding, labels, graph=loaded[name], train_fraction=fraction)
+            table = evaluate.node_classification(
+                embedding, labels, graph=loaded[name], train_fraction=fraction
+            )
             scores.append(table.loc["embedding", metric])
             degree.append(table.loc["degree", metric])
         auc = evaluate.link_auc(wv.embed(split.graph, **options).vectors, split)
-        yield label, seconds(median_seconds(lambda o=options: wv.embed(loaded["PPI"], **o), 3)), auc, *scores
+        yield (
+            label,
+            seconds(median_seconds(lambda o=options: wv.embed(loaded["PPI"], **o), 3)),
+            auc,
+            *scores,
+        )
     yield "degree alone", None, evaluate.links.baseline_rows(split)[1]["auc"], *degree
 
 
@@ -44,7 +55,15 @@ def twins(bridge: int) -> float:
     graph = nx.disjoint_union(nx.karate_club_graph(), nx.karate_club_graph())
     graph.add_edge(0, 34 + bridge)
     fits = [wv.embed(graph, method="struc2vec", seed=seed) for seed in range(10)]
-    return float(np.mean([(node + 34) % 68 in dict(fit.most_similar(node, top=3)) for fit in fits for node in graph]))
+    return float(
+        np.mean(
+            [
+                (node + 34) % 68 in dict(fit.most_similar(node, top=3))
+                for fit in fits
+                for node in graph
+            ]
+        )
+    )
 
 
 def checks(bench: Bench) -> Any:
@@ -53,27 +72,48 @@ def checks(bench: Bench) -> Any:
     for name in ("USA airports", "PPI"):
         graph = graphs.real(bench, name)
         gensim = gensim_fit(bench, graph, NETWORK)[1]["seconds"]
-        ours = median_seconds(lambda g=graph: wv.embed(g, method="struc2vec", n_jobs=bench.threads), 3)
-        yield f"struc2vec on {name}, over gensim's node2vec training", f"{seconds(ours)} / {seconds(gensim)} = {times(ours, gensim)}"
-    search = evaluate.tune(graph, labels=bench.data(graphs.LABELS["PPI"]), n_jobs=bench.threads).search
+        ours = median_seconds(
+            lambda g=graph: wv.embed(g, method="struc2vec", n_jobs=bench.threads), 3
+        )
+        yield (
+            f"struc2vec on {name}, over gensim's node2vec training",
+            f"{seconds(ours)} / {seconds(gensim)} = {times(ours, gensim)}",
+        )
+    search = evaluate.tune(
+        graph, labels=bench.data(graphs.LABELS["PPI"]), n_jobs=bench.threads
+    ).search
     spent = search["embedding_seconds"].sum()
-    yield "Embedding time of a 5 x 5 search on PPI", f"{seconds(spent)}: {spent / gensim:.1f} gensim fits"
+    yield (
+        "Embedding time of a 5 x 5 search on PPI",
+        f"{seconds(spent)}: {spent / gensim:.1f} gensim fits",
+    )
 
     embedding, rng = wv.embed(graph, seed=1), np.random.default_rng(0)
     shuffled = rng.permutation(np.arange(len(graph)) % 2)
-    yield "Accuracy on PPI with two shuffled classes", evaluate.node_classification(embedding, shuffled).loc["embedding", "accuracy"]
+    yield (
+        "Accuracy on PPI with two shuffled classes",
+        evaluate.node_classification(embedding, shuffled).loc["embedding", "accuracy"],
+    )
     random = wv.Graph.from_edges(*rng.integers(3000, size=(2, 30_000)))
     yield "Link AUC on a random graph", evaluate.link_prediction(random)["auc"].iloc[0]
 
 
 def diseases(bench: Bench) -> Any:
-    graph, sets = graphs.real(bench, "interactome"), bench.data("networks/disease-pathways/bio-pathways-associations.csv")
+    graph, sets = (
+        graphs.real(bench, "interactome"),
+        bench.data("networks/disease-pathways/bio-pathways-associations.csv"),
+    )
     started = time.perf_counter()
     ours = wv.embed(graph, seed=1, n_jobs=bench.threads)
     elapsed = time.perf_counter() - started
     theirs, result = gensim_fit(bench, graph, NETWORK)
-    for name, embedding, spent in (("walkvec", ours, elapsed), ("gensim", theirs, result["seconds"])):
-        table = evaluate.disease_recall(graph, embedding, sets)[["sets", "recall_at_25", "recall_at_100"]]
+    for name, embedding, spent in (
+        ("walkvec", ours, elapsed),
+        ("gensim", theirs, result["seconds"]),
+    ):
+        table = evaluate.disease_recall(graph, embedding, sets)[
+            ["sets", "recall_at_25", "recall_at_100"]
+        ]
         yield f"node2vec, {name}", seconds(spent), *next(table.itertuples(index=False))
     for name, *scores in table[1:].itertuples():
         yield name, None, *scores
@@ -83,4 +123,6 @@ def run(bench: Bench) -> None:
     header = ["Method", "Time on PPI", "PPI link AUC", "PPI macro-F1"]
     bench.table([*header, "Brazil accuracy", "USA accuracy"], methods(bench))
     bench.table(["Check", "Result"], checks(bench))
-    bench.table(["Disease genes by", "Time", "Diseases", "Recall at 25", "Recall at 100"], diseases(bench))
+    bench.table(
+        ["Disease genes by", "Time", "Diseases", "Recall at 25", "Recall at 100"], diseases(bench)
+    )

@@ -3,11 +3,11 @@
 from typing import Any
 
 import numpy as np
-
 import walkvec as wv
+from walkvec.analysis import structure_function
+
 from benches import graphs
 from benches.harness import CONNECTOME, ROOT, Bench, gensim_fit, seconds, times
-from walkvec.analysis import structure_function
 
 REFERENCES = {
     "NKI 1": ("nki_sub1", "nki/sub1_fc_matrix.npz"),
@@ -30,7 +30,9 @@ def sgns_loss(walks: np.ndarray, vectors: np.ndarray, context: np.ndarray) -> fl
     counts += counts.T
     frequency, scores = counts.sum(axis=1), vectors @ context.T
     noise = 5 * np.outer(frequency, frequency**0.75) / (frequency**0.75).sum()
-    return float((counts * np.logaddexp(0, -scores) + noise * np.logaddexp(0, scores)).sum() / counts.sum())
+    return float(
+        (counts * np.logaddexp(0, -scores) + noise * np.logaddexp(0, scores)).sum() / counts.sum()
+    )
 
 
 def draw(jobs: dict[str, dict[str, float]]) -> None:
@@ -39,7 +41,9 @@ def draw(jobs: dict[str, dict[str, float]]) -> None:
         names = sorted(results, key=results.get, reverse=True)
         values = [results[name] for name in names]
         ax.hlines(names, 1e-3, values, color="0.85", zorder=0)
-        ax.scatter(values, names, color=["#d55e00" if name == "walkvec" else "#0072b2" for name in names])
+        ax.scatter(
+            values, names, color=["#d55e00" if name == "walkvec" else "#0072b2" for name in names]
+        )
         for name, value in zip(names, values, strict=True):
             ax.annotate(seconds(value), (value, name), (7, -3), textcoords="offset points")
         ax.set(xscale="log", xlim=(2e-3, 600), xlabel="seconds (log scale)", title=job)
@@ -50,7 +54,10 @@ def draw(jobs: dict[str, dict[str, float]]) -> None:
 
 def speed(bench: Bench, path: Any) -> None:
     graph = wv.read_graph(path)
-    stored, outputs = bench.stored(graph), {name: bench.file(".npy") for name in ("walkvec", "cepy", "ensmallen")}
+    stored, outputs = (
+        bench.stored(graph),
+        {name: bench.file(".npy") for name in ("walkvec", "cepy", "ensmallen")},
+    )
     cepy = bench.run("cepy", "embed", graph=stored, output=outputs["cepy"], **CONNECTOME)
     walks = {
         "walkvec": bench.run("walkvec", "walks", graph=stored, dense=True, runs=41, **CONNECTOME),
@@ -61,24 +68,54 @@ def speed(bench: Bench, path: Any) -> None:
     }
     shape = {"window": 3, "dimensions": 30} | CONNECTOME
     fits = {
-        "walkvec": bench.run("walkvec", "embed", graph=stored, output=outputs["walkvec"], dense=True, runs=41, **shape),
-        "ensmallen": bench.run("ensmallen", "embed", graph=stored, output=outputs["ensmallen"], **shape),
+        "walkvec": bench.run(
+            "walkvec",
+            "embed",
+            graph=stored,
+            output=outputs["walkvec"],
+            dense=True,
+            runs=41,
+            **shape,
+        ),
+        "ensmallen": bench.run(
+            "ensmallen", "embed", graph=stored, output=outputs["ensmallen"], **shape
+        ),
         "cepy": cepy,
     }
     tables = {name: np.load(output) for name, output in outputs.items()}
     for name, options in (("gensim", {}), ("gensim, sample=0", {"sample": 0})):
-        found, fits[name] = gensim_fit(bench, graph, CONNECTOME, vector_size=30, window=3, **options)
+        found, fits[name] = gensim_fit(
+            bench, graph, CONNECTOME, vector_size=30, window=3, **options
+        )
         tables[name] = found.vectors, found.context
     same_walks = wv.random_walks(graph, seed=1, **CONNECTOME)
-    losses = {name: f"{sgns_loss(same_walks, *table):.4f}" for name, table in tables.items() if name != "cepy"}
-    process = bench.command("embed", path, "-o", bench.file(".npz"), "--preset", "connectome", "--seed", 1, runs=9)
-    processes = {name: r | {"seconds": r["process_seconds"]} for name, r in (("walkvec", process), ("cepy", cepy))}
+    losses = {
+        name: f"{sgns_loss(same_walks, *table):.4f}"
+        for name, table in tables.items()
+        if name != "cepy"
+    }
+    process = bench.command(
+        "embed", path, "-o", bench.file(".npz"), "--preset", "connectome", "--seed", 1, runs=9
+    )
+    processes = {
+        name: r | {"seconds": r["process_seconds"]}
+        for name, r in (("walkvec", process), ("cepy", cepy))
+    }
 
     jobs = {"Matrix to walks": walks, "Matrix to embedding": fits, "Whole process": processes}
     bench.table(
         ["Job", "Tool", "Time", "walkvec is faster by", "Peak MB", "SGNS loss"],
         [
-            [job, tool, seconds(result["seconds"]), tool != "walkvec" and times(result["seconds"], results["walkvec"]["seconds"]) or None, result["megabytes"], losses.get(tool) if results is fits else None]
+            [
+                job,
+                tool,
+                seconds(result["seconds"]),
+                tool != "walkvec"
+                and times(result["seconds"], results["walkvec"]["seconds"])
+                or None,
+                result["megabytes"],
+                losses.get(tool) if results is fits else None,
+            ]
             for job, results in jobs.items()
             for tool, result in results.items()
         ],
@@ -90,24 +127,41 @@ def speed(bench: Bench, path: Any) -> None:
 def sizes(bench: Bench) -> Any:
     for name in ("ENIGMA 68", "ENIGMA 400", "Hagmann 998"):
         stored = bench.stored(graphs.real(bench, name))
-        ours = bench.run("walkvec", "embed", graph=stored, output=bench.file(".npy"), dense=True, runs=9, preset="connectome")["seconds"]
+        ours = bench.run(
+            "walkvec",
+            "embed",
+            graph=stored,
+            output=bench.file(".npy"),
+            dense=True,
+            runs=9,
+            preset="connectome",
+        )["seconds"]
         cepy = bench.run("cepy", "extrapolated", graph=stored, **CONNECTOME)["seconds"]
         yield name, seconds(ours), seconds(cepy), times(cepy, ours)
 
 
 def quality(bench: Bench) -> Any:
     from scipy.stats import spearmanr
-
     from walkvec.analysis.coupling import functional_matrix
 
     references, rows = np.load(bench.data("cepy/cosine_reference.npz")), []
     for name, (key, fc_file) in REFERENCES.items():
         graph, cepy = graphs.real(bench, name), references[key].astype(float)
         first, second = (wv.embed(graph, preset="connectome", seed=seed) for seed in (1, 2))
-        fc, direct = functional_matrix(bench.data(f"connectomes/{fc_file}"), first), np.triu(graph.to_numpy(), 1) > 0
+        fc, direct = (
+            functional_matrix(bench.data(f"connectomes/{fc_file}"), first),
+            np.triu(graph.to_numpy(), 1) > 0,
+        )
         coupling = structure_function(first, graph, fc).iloc[0]
         similar = [pearson(first.similarity(), other) for other in (second.similarity(), cepy)]
-        rows.append([*similar, coupling["embedding"], spearmanr(cepy[direct], fc[direct])[0], coupling["raw_edges"]])
+        rows.append(
+            [
+                *similar,
+                coupling["embedding"],
+                spearmanr(cepy[direct], fc[direct])[0],
+                coupling["raw_edges"],
+            ]
+        )
         yield name, *rows[-1]
     yield "Mean", *np.mean(rows, axis=0)
 

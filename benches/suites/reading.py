@@ -10,8 +10,8 @@ from benches import graphs
 from benches.harness import Bench, seconds, times
 
 
-def edge_file(bench: Bench, edges: int, numeric: bool) -> str:
-    ends = [pa.array(row) for row in graphs.power_law_edges(edges // 10, edges)]
+def edge_file(bench: Bench, edges: int, ids: int, numeric: bool) -> str:
+    ends = [pa.array(row) for row in graphs.power_law_edges(ids, edges)]
     if not numeric:
         ends = [pc.binary_join_element_wise("ENSP", end.cast(pa.string()), "") for end in ends]
     options = csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none")
@@ -19,20 +19,32 @@ def edge_file(bench: Bench, edges: int, numeric: bool) -> str:
     return path
 
 
-def rows(bench: Bench) -> Any:
-    for numeric in (True, False):
-        ids = "numbers" if numeric else "strings"
-        small = bench.run("walkvec", "read", path=edge_file(bench, 10**6, numeric), runs=5)
-        yield ids, 10**6, "walkvec", seconds(small["seconds"]), None, small["megabytes"]
-        path = edge_file(bench, 10**7, numeric)
+def peer_rows(bench: Bench) -> Any:
+    for ids, numeric in (("numbers", True), ("strings", False)):
+        path = edge_file(bench, 10**7, 10**6, numeric)
         results = {"walkvec": bench.run("walkvec", "read", path=path)}
         results["ensmallen"] = bench.run("ensmallen", "read", path=path, numeric=numeric)
         results |= {} if numeric else {"PecanPy": bench.run("pecanpy", "read", path=path)}
         for tool, result in results.items():
-            ours = results["walkvec"]["seconds"]
-            ratio = f"{times(ours, small['seconds'])} the smaller file" if tool == "walkvec" else f"{times(result['seconds'], ours)} walkvec"
-            yield ids, 10**7, tool, seconds(result["seconds"]), ratio, result["megabytes"]
+            ratio = (
+                None
+                if tool == "walkvec"
+                else times(result["seconds"], results["walkvec"]["seconds"])
+            )
+            yield ids, tool, seconds(result["seconds"]), ratio, result["megabytes"]
+
+
+def growth_rows(bench: Bench) -> Any:
+    for ids, numeric in (("numbers", True), ("strings", False)):
+        small, longer, larger = (
+            bench.run("walkvec", "read", path=edge_file(bench, *size, numeric), runs=5)["seconds"]
+            for size in ((10**6, 10**5), (10**7, 10**5), (10**7, 10**6))
+        )
+        yield ids, seconds(small), times(longer, small), times(larger, small)
 
 
 def run(bench: Bench) -> None:
-    bench.table(["Ids", "Edges", "Tool", "Time", "Ratio", "Peak MB"], rows(bench))
+    header = ["10 million edges, ids as", "Tool", "Time", "walkvec is faster by", "Peak MB"]
+    bench.table(header, peer_rows(bench))
+    header = ["Ids as", "A million edges", "Ten times the rows", "Ten times the rows and the ids"]
+    bench.table(header, growth_rows(bench))

@@ -4,16 +4,20 @@ import subprocess
 from typing import Any
 
 import numpy as np
-
 import walkvec as wv
+from walkvec.walks.walker import sampler_plan
+
 from benches import graphs
 from benches.harness import ROOT, Bench, median_seconds, seconds, times
-from walkvec.walks.walker import sampler_plan
 
 
 def read_limit(threads: int, size: int) -> float:
     command = ["cargo", "bench", "-q", "--bench", "random_reads", "--", str(threads), str(size)]
-    return float(subprocess.run(command, cwd=ROOT, check=True, capture_output=True, text=True).stdout.split()[1])
+    return float(
+        subprocess.run(
+            command, cwd=ROOT, check=True, capture_output=True, text=True
+        ).stdout.split()[1]
+    )
 
 
 def step_rows(bench: Bench) -> Any:
@@ -30,17 +34,35 @@ def step_rows(bench: Bench) -> Any:
             for threads in (1, bench.threads)
         )
         limit = read_limit(bench.threads, size)
-        yield name, f"{p}, {q}", walker.strategy, size / 1e6, many * 1e9 / (79 * 100_000), limit, times(one, many)
+        yield (
+            name,
+            f"{p}, {q}",
+            walker.strategy,
+            size / 1e6,
+            many * 1e9 / (79 * 100_000),
+            limit,
+            times(one, many),
+        )
 
 
 def limit_rows(bench: Bench) -> Any:
     for regions in (100, 200, 260, 330, 420):
         graph = wv.datasets.synthetic_connectome(regions=regions)
         elapsed = [
-            median_seconds(lambda s=strategy, g=graph: wv.random_walks(g, preset="connectome", strategy=s, n_jobs=bench.threads), 9)
+            median_seconds(
+                lambda s=strategy, g=graph: wv.random_walks(
+                    g, preset="connectome", strategy=s, n_jobs=bench.threads
+                ),
+                9,
+            )
             for strategy in ("alias", "rejection")
         ]
-        yield regions, int((graph.degrees**2).sum()) / 1e6, *map(seconds, elapsed), sampler_plan(graph, 0.1, 1.6)[0]
+        yield (
+            regions,
+            int((graph.degrees**2).sum()) / 1e6,
+            *map(seconds, elapsed),
+            sampler_plan(graph, 0.1, 1.6)[0],
+        )
 
 
 def extreme_rows(bench: Bench) -> Any:
@@ -49,7 +71,12 @@ def extreme_rows(bench: Bench) -> Any:
     for name, graph in (cases | {"BlogCatalog": graphs.real(bench, "BlogCatalog")}).items():
         walks = -(-50_000 // len(graph))
         elapsed = [
-            median_seconds(lambda g=graph, p=p, q=q, n=walks: wv.random_walks(g, p=p, q=q, num_walks=n, n_jobs=bench.threads), 3)
+            median_seconds(
+                lambda g=graph, p=p, q=q, n=walks: wv.random_walks(
+                    g, p=p, q=q, num_walks=n, n_jobs=bench.threads
+                ),
+                3,
+            )
             for p, q in ((1e10, 1e10), (1, 1e10), (1, 1e-10), (1e-10, 1))
         ]
         yield name, *(value * 1e9 / (79 * walks * len(graph)) for value in elapsed)
@@ -58,5 +85,11 @@ def extreme_rows(bench: Bench) -> Any:
 def run(bench: Bench) -> None:
     header = ["Graph", "p, q", "Sampler", "MB", "ns per step", "ns per random read"]
     bench.table([*header, f"{bench.threads} threads against 1"], step_rows(bench))
-    bench.table(["Synthetic regions", "Million slots", "Alias", "Rejection", "auto takes"], limit_rows(bench))
-    bench.table(["ns per step at p, q", "1e10, 1e10", "1, 1e10", "1, 1e-10", "1e-10, 1"], extreme_rows(bench))
+    bench.table(
+        ["Synthetic regions", "Million slots", "Alias", "Rejection", "auto takes"],
+        limit_rows(bench),
+    )
+    bench.table(
+        ["ns per step at p, q", "1e10, 1e10", "1, 1e10", "1, 1e-10", "1e-10, 1"],
+        extreme_rows(bench),
+    )

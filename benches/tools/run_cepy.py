@@ -42,7 +42,11 @@ def pipeline(stack: str, threads: int, scans: int, **options: Any) -> dict[str, 
     """The median seconds to fit one scan and align it to a group model."""
     matrices = np.load(stack)["sc"].astype(float)
     group, remaining = _fit(matrices.mean(axis=0), threads, **options)[0], iter(matrices)
-    return {"seconds": timed(lambda: cepy.align(group, _fit(next(remaining), threads, **options)[0]), scans)}
+    return {
+        "seconds": timed(
+            lambda: cepy.align(group, _fit(next(remaining), threads, **options)[0]), scans
+        )
+    }
 
 
 def cepy_script(threads: int) -> dict[str, Any]:

@@ -29,7 +29,15 @@ def _graph(path: str) -> Any:
     return graph
 
 
-def walks(graph: str, threads: int, p: float, q: float, num_walks: int, walk_length: int, sample: int | None = None) -> dict[str, Any]:
+def walks(
+    graph: str,
+    threads: int,
+    p: float,
+    q: float,
+    num_walks: int,
+    walk_length: int,
+    sample: int | None = None,
+) -> dict[str, Any]:
     """The quicker of its default, which is approximate on hubs, and its exact mode."""
     loaded = _graph(graph)
     options = {"walk_length": walk_length, "return_weight": 1 / p, "explore_weight": 1 / q}
@@ -37,11 +45,24 @@ def walks(graph: str, threads: int, p: float, q: float, num_walks: int, walk_len
     options |= {"quantity": sample} if sample else {"iterations": num_walks}
     steps = (sample or loaded.get_number_of_nodes() * num_walks) * (walk_length - 1)
     limits = 100, loaded.get_maximum_node_degree() + 1
-    elapsed = min(timed(lambda limit=limit: walk(max_neighbours=limit, **options), 3 if limit == 100 else 1) for limit in limits)
+    elapsed = min(
+        timed(lambda limit=limit: walk(max_neighbours=limit, **options), 3 if limit == 100 else 1)
+        for limit in limits
+    )
     return {"seconds": elapsed, "ns_per_step": 1e9 * elapsed / steps}
 
 
-def embed(graph: str, threads: int, output: str, p: float, q: float, num_walks: int, walk_length: int, window: int, dimensions: int) -> dict[str, Any]:
+def embed(
+    graph: str,
+    threads: int,
+    output: str,
+    p: float,
+    q: float,
+    num_walks: int,
+    walk_length: int,
+    window: int,
+    dimensions: int,
+) -> dict[str, Any]:
     loaded, found = _graph(graph), []
     model = models.SkipGram(
         embedding_size=dimensions,

@@ -8,7 +8,15 @@ from scipy import sparse
 from worker import timed
 
 
-def walks(graph: str, threads: int, p: float, q: float, num_walks: int, walk_length: int, sample: int | None = None) -> dict[str, Any]:
+def walks(
+    graph: str,
+    threads: int,
+    p: float,
+    q: float,
+    num_walks: int,
+    walk_length: int,
+    sample: int | None = None,
+) -> dict[str, Any]:
     edges = sparse.load_npz(graph).tocoo()
     weighted = bool((edges.data != 1).any())
     columns = [edges.row.tolist(), edges.col.tolist()] + [edges.data.tolist()] * weighted

@@ -7,7 +7,9 @@ from gensim.models import Word2Vec
 from worker import timed
 
 
-def train(corpus: str, nodes: int, threads: int, output: str, options: dict[str, Any]) -> dict[str, Any]:
+def train(
+    corpus: str, nodes: int, threads: int, output: str, options: dict[str, Any]
+) -> dict[str, Any]:
     model = Word2Vec(sg=1, epochs=1, negative=5, min_count=0, workers=threads, **options)
     model.build_vocab(corpus_file=corpus)
     words = model.corpus_total_words

@@ -8,7 +8,15 @@ from scipy import sparse
 from worker import timed
 
 
-def walks(graph: str, threads: int, p: float, q: float, num_walks: int, walk_length: int, tables: bool = False) -> dict[str, Any]:
+def walks(
+    graph: str,
+    threads: int,
+    p: float,
+    q: float,
+    num_walks: int,
+    walk_length: int,
+    tables: bool = False,
+) -> dict[str, Any]:
     """It compiles on every call, so a run of one-step walks is taken off."""
     matrix = sparse.load_npz(graph)
     model = (pecanpy.PreComp if tables else pecanpy.SparseOTF)(p=p, q=q, workers=threads)

@@ -4,11 +4,10 @@ from typing import Any
 
 import torch
 import torch_cluster
-from scipy import sparse
-from worker import timed
-
 import walkvec as wv
 import walkvec.torch
+from scipy import sparse
+from worker import timed
 
 
 def walks(graph: str, threads: int, p: float, q: float, batch: int) -> dict[str, Any]:

@@ -3,9 +3,8 @@
 from typing import Any
 
 import numpy as np
-from worker import timed
-
 import walkvec as wv
+from worker import timed
 
 
 def _matrix(path: str, dense: bool) -> Any:
@@ -15,16 +14,22 @@ def _matrix(path: str, dense: bool) -> Any:
     return matrix.toarray() if dense else matrix
 
 
-def walks(graph: str, threads: int, runs: int = 5, dense: bool = False, **options: Any) -> dict[str, Any]:
+def walks(
+    graph: str, threads: int, runs: int = 5, dense: bool = False, **options: Any
+) -> dict[str, Any]:
     matrix = _matrix(graph, dense)
     steps = matrix.shape[0] * options["num_walks"] * (options["walk_length"] - 1)
     elapsed = timed(lambda: wv.random_walks(matrix, seed=1, n_jobs=threads, **options), runs)
     return {"seconds": elapsed, "ns_per_step": 1e9 * elapsed / steps}
 
 
-def embed(graph: str, threads: int, output: str, runs: int = 1, dense: bool = False, **options: Any) -> dict[str, Any]:
+def embed(
+    graph: str, threads: int, output: str, runs: int = 1, dense: bool = False, **options: Any
+) -> dict[str, Any]:
     matrix, found = _matrix(graph, dense), {}
-    elapsed = timed(lambda: found.update(last=wv.embed(matrix, seed=1, n_jobs=threads, **options)), runs)
+    elapsed = timed(
+        lambda: found.update(last=wv.embed(matrix, seed=1, n_jobs=threads, **options)), runs
+    )
     np.save(output, [found["last"].vectors, found["last"].context])
     return {"seconds": elapsed, "trainer": found["last"].settings.get("trainer")}
 
@@ -63,7 +68,6 @@ def cohort(source: str, threads: int, seed: int = 1, identify: bool = False) -> 
 
 def cepy_script(threads: int, **options: Any) -> dict[str, Any]:
     from cepy_script import typical_script
-
     from walkvec import cepy
 
     return typical_script(cepy, **options)

@@ -29,7 +29,6 @@ class Walker:
         offsets: NDArray[np.uint32],
         targets: NDArray[np.uint32],
         weights: NDArray[np.float64],
-        directed: bool,
         p: NDArray[np.float64],
         q: NDArray[np.float64],
         gamma: float | None,

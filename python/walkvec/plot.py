@@ -50,6 +50,10 @@ def _axes(ax: Axes | None) -> Axes:
     return axes
 
 
+def _dots(ax: Axes, points: Array, **style: Any) -> None:
+    ax.scatter(points[:, 0], points[:, 1], **style)
+
+
 def _literal(value: Any) -> str:
     """matplotlib would typeset what stands between two dollar signs."""
     text = str(value)
@@ -122,7 +126,7 @@ def projection(embedding: Embedding, *, by: Any = None, ax: Axes | None = None) 
     palette = optional("matplotlib", "plot").colormaps["tab10" if len(names) <= 10 else "tab20"]
     shown = np.flatnonzero(~embedding.isolated)[:: -(-len(group) // _MOST_DOTS)]
     size = 18 if len(shown) < 2000 else 3
-    ax.scatter(*points[shown].T, s=size, c=palette(group[shown] % palette.N), linewidths=0)
+    _dots(ax, points[shown], s=size, c=palette(group[shown] % palette.N), linewidths=0)
     if 1 < len(names) <= _MOST_GROUPS:
         keys = [ax.scatter([], [], s=18, color=palette(place)) for place in range(len(names))]
         ax.legend(
@@ -159,13 +163,13 @@ def walk(graph: Any, steps: Any, *, positions: Any = None, ax: Axes | None = Non
             lines, colors="0.88", linewidths=0.5, zorder=0
         )
     )
-    ax.scatter(*points[:: -(-len(points) // _MOST_DOTS)].T, s=8, color=_GREY, linewidths=0)
+    _dots(ax, points[:: -(-len(points) // _MOST_DOTS)], s=8, color=_GREY, linewidths=0)
     steps = steps[steps >= 0]
     arrow = {"arrowstyle": "-|>", "color": _ORANGE, "connectionstyle": "arc3,rad=0.15"}
     for start, end in pairwise(steps):
         ax.annotate("", points[end], points[start], arrowprops=arrow)
-    ax.scatter(*points[steps].T, s=26, color=_ORANGE, zorder=3)
-    ax.scatter(*points[steps[:1]].T, s=70, color=_BLUE, zorder=4, label="start")
+    _dots(ax, points[steps], s=26, color=_ORANGE, zorder=3)
+    _dots(ax, points[steps[:1]], s=70, color=_BLUE, zorder=4, label="start")
     # A name that would cover an earlier one is left out.
     named: list[Array] = []
     for node in dict.fromkeys(steps.tolist()):
@@ -203,7 +207,7 @@ def coupling(
     for name, colour in (("indirect", _GREY), ("direct", _BLUE)):
         used = np.triu(sets[name])
         every = max(1, -(-int(used.sum()) // _MOST_DOTS))
-        label = f"{name}: Spearman {table.loc[name, 'embedding']:.2f}, {used.sum():,} pairs"
+        label = f"{name}: Spearman {table['embedding'][name]:.2f}, {used.sum():,} pairs"
         ax.scatter(
             similarity[used][::every],
             functional[used][::every],
@@ -270,9 +274,9 @@ def tuning(result: Tuning, *, ax: Axes | None = None) -> Axes:
     ax, scores = _axes(ax), result.search.pivot(index="p", columns="q", values=result.metric)
     image = ax.imshow(scores, cmap="viridis", origin="lower")
     for (row, column), value in np.ndenumerate(scores.to_numpy()):
-        colour = "black" if image.norm(value) > 0.6 else "white"
+        colour = "black" if value > np.interp(0.6, (0, 1), image.get_clim()) else "white"
         ax.text(column, row, f"{value:.3f}", ha="center", va="center", color=colour, fontsize=8)
-    corner = list(scores.columns).index(result.q) - 0.5, list(scores.index).index(result.p) - 0.5
+    corner = np.argmax(scores.columns == result.q) - 0.5, np.argmax(scores.index == result.p) - 0.5
     ax.add_patch(
         optional("matplotlib.patches", "plot").Rectangle(
             corner, 1, 1, fill=False, color=_ORANGE, linewidth=3, clip_on=False

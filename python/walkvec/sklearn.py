@@ -27,9 +27,8 @@ class _Embedder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _embed_options(self) -> dict[str, Any]:
         params = self.get_params(deep=False)
         own = {name: v for name, v in params.items() if name not in ("graph", "kind", "options")}
-        return {name: value for name, value in own.items() if value is not None} | (
-            self.options or {}
-        )
+        given = {name: v for name, v in own.items() if v is not None or name == "n_jobs"}
+        return given | (self.options or {})
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         check_is_fitted(self)
@@ -74,7 +73,7 @@ class Node2Vec(_Embedder):
 
     def fit(self, X: Any, y: Any = None) -> Node2Vec:
         self.graph_ = as_graph(X if self.graph is None else self.graph)
-        self.embedding_ = embed(self.graph_, **{"n_jobs": None} | self._embed_options())
+        self.embedding_ = embed(self.graph_, **self._embed_options())
         self.n_features_out_ = self.embedding_.features(self.kind).shape[1]
         return self
 
@@ -137,7 +136,7 @@ class ConnectomeEmbedding(_Embedder):
         self.options, self.seed, self.n_jobs = options, seed, n_jobs
 
     def _cohort(self, X: Any, **fixed: Any) -> Cohort:
-        options = {"n_jobs": None} | self._embed_options() | fixed
+        options = self._embed_options() | fixed
         options["transform"] = options.pop("weight_transform", None)
         cohort = embed_cohort(X, **options)
         if cohort.failed:  # a pipeline has no use for a row of NaN

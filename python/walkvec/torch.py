@@ -70,11 +70,7 @@ def _graph(sources: Array, targets: Array, weights: Any, nodes: int | None) -> G
     check_size(nodes, len(sources))
     values = None if weights is None else _array(weights.double()).copy()
     edges = Edges(nodes, sources.astype(np.int32), targets.astype(np.int32), values)
-    graph = Graph(RawGraph(edges, directed=True))
-    # Biased walks are quicker on a graph that is known to be symmetric.
-    symmetric = all(map(np.array_equal, graph.edges()[1:], graph.edges().transposed()[1:]))  # type: ignore[arg-type]
-    graph.directed = not symmetric
-    return graph
+    return Graph(RawGraph(edges, directed=True))
 
 
 def _walker(

@@ -22,6 +22,8 @@ pub struct Rejection {
     exact_step: ExactStep,
     needs_neighbours: bool,
     favours_return: bool,
+    /// Whether the way back is known to weigh what the way here did.
+    symmetric: bool,
     /// The trials of a step before `exact_step` takes over.
     trials: usize,
 }
@@ -53,6 +55,7 @@ impl Rejection {
             exact_step: ExactStep::default(),
             needs_neighbours,
             favours_return: rule.favours_return(),
+            symmetric: rule.favours_return() && rows.is_symmetric(crew)?,
             // Under an extreme bias, a step that fails a few trials is likely to fail them all.
             trials: if rule.smallest() < 0.01 { 8 } else { 64 },
         })
@@ -136,11 +139,10 @@ impl Rejection {
 
     fn step<const WEIGHTED: bool, const NEIGHBOURS: bool>(
         &self,
-        graph: &Graph,
+        rows: Rows,
         rule: Rule,
         lanes: &mut [Lane<Trial>],
     ) {
-        let rows = graph.rows();
         let mut indices: [u8; LANES] = std::array::from_fn(|index| index as u8);
         let mut pending = &mut indices[..lanes.len()];
         for _ in 0..self.trials {
@@ -171,7 +173,7 @@ impl Rejection {
             (lane.first_edge, lane.degree) = rows.span(lane.node);
             let mut height = 1.0;
             if self.favours_return {
-                let return_weight = if graph.directed {
+                let return_weight = if !self.symmetric {
                     rows.weight_between(lane.node, trial.previous)
                 } else if WEIGHTED {
                     // A dart in the upper strip took the last edge again.
@@ -198,11 +200,12 @@ impl Sampler for Rejection {
     type State = Trial;
 
     fn advance(&self, graph: &Graph, bias: &Bias, lanes: &mut [Lane<Trial>]) {
-        match (graph.rows().weighted(), self.needs_neighbours) {
-            (false, false) => self.step::<false, false>(graph, bias.rule(), lanes),
-            (false, true) => self.step::<false, true>(graph, bias.rule(), lanes),
-            (true, false) => self.step::<true, false>(graph, bias.rule(), lanes),
-            (true, true) => self.step::<true, true>(graph, bias.rule(), lanes),
+        let (rows, rule) = (graph.rows(), bias.rule());
+        match (rows.weighted(), self.needs_neighbours) {
+            (false, false) => self.step::<false, false>(rows, rule, lanes),
+            (false, true) => self.step::<false, true>(rows, rule, lanes),
+            (true, false) => self.step::<true, false>(rows, rule, lanes),
+            (true, true) => self.step::<true, true>(rows, rule, lanes),
         }
     }
 }

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import functools
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
 
 from walkvec._support.checks import whole
@@ -27,47 +28,68 @@ def thread_count(n_jobs: int | None) -> int:
     return max(1, cores + 1 + n_jobs)
 
 
-class _SerialBlas:
-    """Holds BLAS to one thread while any call needs that.
+@functools.cache
+def _blas(_with_scipy: bool) -> Any:
+    """The search takes milliseconds, so it is repeated only once scipy has loaded its own BLAS."""
+    from threadpoolctl import ThreadpoolController
 
-    BLAS splits its sums by its thread count, so its threads would change the rounding.
-    The limit is process-wide, hence the count of its users.
+    return ThreadpoolController().select(user_api="blas")
+
+
+def _limit_blas() -> Any:
+    return _blas("scipy.linalg" in sys.modules).limit(limits=1)
+
+
+class _Keeper:
+    """Holds a process-wide limit from the first of several overlapping calls to the last.
+
+    threadpoolctl lets only the thread that set a limit lift it, so a thread of its own does both.
     """
 
     def __init__(self) -> None:
-        self._users = 0
-        self._limit = ExitStack()
-        self._renew_lock()
-        if hasattr(os, "register_at_fork"):
-            os.register_at_fork(after_in_child=self._renew_lock)
+        self._lock, self._users = threading.RLock(), 0
 
-    def _renew_lock(self) -> None:
-        self._lock = threading.Lock()
-
-    @functools.cached_property
-    def _controller(self) -> Any:
-        from threadpoolctl import ThreadpoolController
-
-        return ThreadpoolController()
-
-    def rescan(self) -> None:
-        """Finds BLAS libraries loaded since the first use, such as scipy's own."""
-        self.__dict__.pop("_controller", None)
+    @staticmethod
+    def _hold(held: threading.Event, released: threading.Event) -> None:
+        try:
+            with _limit_blas():
+                held.set()
+                released.wait()
+        finally:
+            held.set()
 
     def __enter__(self) -> None:
         with self._lock:
             if self._users == 0:
-                self._limit.enter_context(self._controller.limit(limits=1, user_api="blas"))
+                held, self._released = threading.Event(), threading.Event()
+                self._thread = threading.Thread(
+                    target=self._hold, args=(held, self._released), daemon=True
+                )
+                self._thread.start()
+                held.wait()
             self._users += 1
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._users -= 1
             if self._users == 0:
-                self._limit.close()
+                self._released.set()
+                self._thread.join()
 
 
-serial_blas = _SerialBlas()
+_keeper = _Keeper()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: _Keeper.__init__(_keeper))
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Holds BLAS to one thread, since its threads would change the rounding of its sums.
+
+    Some libraries limit the whole process and others only the calling thread, so this does both.
+    """
+    with _keeper, _limit_blas():
+        yield
 
 
 class Map(Protocol):
@@ -82,7 +104,7 @@ def serial_map(work: Callable[[T], R], tasks: Sequence[T], /) -> list[R]:
 def thread_map(threads: int) -> Iterator[Map]:
     """A `map` for short numpy tasks, in which the calling thread takes a share."""
     if threads == 1:
-        with serial_blas:
+        with serial_blas():
             yield serial_map
         return
     from concurrent.futures import ThreadPoolExecutor
@@ -108,7 +130,10 @@ def thread_map(threads: int) -> Iterator[Map]:
             helper.result()
         return results
 
-    with serial_blas, ThreadPoolExecutor(threads - 1) as pool:
+    with (
+        serial_blas,
+        ThreadPoolExecutor(threads - 1, initializer=_limit_blas) as pool,
+    ):
         yield run
 
 

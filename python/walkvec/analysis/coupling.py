@@ -20,35 +20,27 @@ from walkvec.reading.signals import read_signal
 def _in_node_order(frame: pd.DataFrame, embedding: Embedding) -> Array:
     """Named rows and columns are matched by name, unless the nodes have no names of their own."""
     inputs = embedding.settings.get("cohort", {}).get("input_nodes")
-    orders = [
-        order
-        for order in (embedding.nodes.tolist(), inputs, embedding.node_info.get("id"))
-        if order
-    ]
-    values, unmatched = frame.to_numpy(float), []
-    for axis, names in enumerate(frame.axes):
-        place = {str(name): index for index, name in enumerate(names)}
-        order = next(
-            (o for o in orders if place.keys() == {*map(str, o)} and len(o) == len(names)), None
-        )
-        if isinstance(names, pd.RangeIndex):
-            continue
-        if order:
-            rows = [place[str(node)] for node in order]
-            values = values.take(rows, axis)
-            if isinstance(frame.axes[1 - axis], pd.RangeIndex) and len({*frame.shape}) == 1:
-                values = values.take(rows, 1 - axis)
-            unmatched.append(None)
-        elif len(names) == len(embedding):
-            unmatched.append(names)
-    numbered = any(order == list(range(len(order))) for order in orders)
-    if (
-        unmatched
-        and all(names is not None for names in unmatched)
-        and not (numbered and orders[0] == list(range(len(embedding))))
-    ):
-        mismatch = difference(map(str, unmatched[0]), map(str, orders[0]), ("fc", "the embedding"))  # type: ignore[arg-type]
+    orders = filter(None, (embedding.nodes.tolist(), inputs, embedding.node_info.get("id")))
+    spellings = [list(map(str, order)) for order in orders]
+    named = {
+        axis: list(map(str, names))
+        for axis, names in enumerate(frame.axes)
+        if len(names) == len(embedding) and not isinstance(names, pd.RangeIndex)
+    }
+    matches = {
+        axis: pd.Index(names).get_indexer(pd.Index(order))
+        for axis, names in named.items()
+        for order in spellings[::-1]
+        if {*names} == {*order}
+    }
+    if named and not matches and spellings[0] != list(map(str, range(len(embedding)))):
+        mismatch = difference(named[max(named)], spellings[0], ("fc", "the embedding"))
         raise ValueError(f"the regions differ; {mismatch}")
+    if len(matches) == 1 and frame.shape[0] == frame.shape[1]:  # one set of names serves both
+        matches = dict.fromkeys((0, 1), next(iter(matches.values())))
+    values = frame.to_numpy(float)
+    for axis, rows in matches.items():
+        values = values.take(rows, axis)
     return values
 
 

@@ -35,9 +35,10 @@ def _test(profiles: Array, nuisance: Array, effect: Array, orders: Array) -> dic
     """`profiles` is (people, regions, values). The first of `orders` is the true one."""
     people, regions, _ = profiles.shape
     flat = profiles.reshape(people, -1).astype(np.float64)
-    residuals = (flat - nuisance @ (nuisance.T @ flat)).reshape(profiles.shape)
+    residuals: Any = (flat - nuisance @ (nuisance.T @ flat)).reshape(profiles.shape)
     if residuals.shape[2] > people:  # only the distances between people matter
-        residuals = np.linalg.qr(residuals.transpose(1, 2, 0), mode="r").transpose(2, 0, 1)
+        triangles: Any = np.linalg.qr(residuals.transpose(1, 2, 0), mode="r")
+        residuals = triangles.transpose(2, 0, 1)
     total = np.square(residuals).sum(axis=(0, 2))
     varies = total > 1e-20 * np.square(profiles, dtype=np.float64).sum(axis=(0, 2))
     scaled = residuals[:, varies] / np.sqrt(total[varies])[:, None]

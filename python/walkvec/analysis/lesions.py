@@ -33,7 +33,7 @@ def control_lesion(
 
 def _cosines(rows: Array, kept: Array) -> Array:
     """The centred cosines among the `kept` nodes. Those that have no vector get 0."""
-    directions = unit_rows(centered(rows[kept], ~rows[kept].any(axis=1)))
+    directions = unit_rows(centered(rows[kept], np.all(rows[kept] == 0, axis=1)))
     cosines: Array = (directions @ directions.T)[np.triu_indices(len(directions), 1)]
     return cosines
 

@@ -111,7 +111,7 @@ class Cohort:
             12 * np.prod(shape, dtype=float), "the raw edges of all scans", "use fewer scans"
         )
         matrices, peaks = np.full(shape, np.nan, np.float32), np.zeros(len(self))
-        for row in np.flatnonzero(self.ok):
+        for row in np.flatnonzero(self.ok).tolist():
             matrix = self._graph(row).to_numpy()
             peaks[row] = matrix.max()
             matrices[row] = matrix / peaks[row]
@@ -133,7 +133,7 @@ class Cohort:
             pairs |= pairs.T
         memory.require(4 * len(self) * int(pairs.sum()), f"the {kind} features", "use fewer scans")
         values = np.full((len(self), int(pairs.sum())), np.nan, np.float32)
-        for row in map(int, np.flatnonzero(self.ok)):
+        for row in np.flatnonzero(self.ok).tolist():
             matrix = (
                 self._graph(row).to_numpy() if kind == "edges" else self.embedding(row).similarity()
             )
@@ -338,7 +338,7 @@ class Cohort:
             "about",
             store.as_json(about | {"settings": self.settings, "people_known": self.people_known}),
         )
-        for row in np.flatnonzero(self.ok):
+        for row in np.flatnonzero(self.ok).tolist():
             graph = self._graph(row)
             edges = graph.edges()
             edges = edges if graph.directed else edges.select(edges.sources <= edges.targets)

@@ -73,7 +73,7 @@ def paired(
         by_person: dict[str, list[Scan]] = {}
         for signal in signals:
             by_person.setdefault(id_key(signal.subject), []).append(signal)
-        sizes = table["subject"].value_counts()
+        sizes = table["subject"].value_counts().to_dict()
         partners = [_partner(scan, by_person, sizes[scan.subject]) for scan in table.itertuples()]
     rows = [row for row, partner in enumerate(partners) if partner and ok[row]]
     if not rows:

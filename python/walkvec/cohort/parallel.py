@@ -44,7 +44,7 @@ def for_each(
     prefer = "processes" if threads > 3 and len(items) > 400 else "threads"
     tasks = (delayed(_attempt)(job, items[part]) for part in slices(len(items), _SCANS_PER_TASK))
     pool = Parallel(_n_jobs(threads), prefer=prefer, return_as="generator", batch_size=1)
-    with serial_blas, progress_bar(label, len(items), progress) as advance:
+    with serial_blas(), progress_bar(label, len(items), progress) as advance:
         for outcomes in pool(tasks):
             yield from outcomes
             advance(len(outcomes))

@@ -113,7 +113,7 @@ def _joined(
         ]:
             conflicts[name] = clash[0]
         else:
-            joined[f"phenotype_{name}" if name in OWN_COLUMNS + RESULT_COLUMNS else name] = _typed(
+            joined[f"phenotype_{name}" if name in RESULT_COLUMNS else name] = _typed(
                 [next(iter(options), None) for options in found]
             )
     if conflicts:
@@ -144,6 +144,7 @@ def scan_table(
             table[name] = _typed([scan.fields.get(name) for scan in scans])
     if phenotypes is not None:
         joined = _joined(scans, _read(phenotypes, encoding), id_column)
-        table = table.join(joined, rsuffix="_phenotype")
+        joined = joined.rename(columns={name: f"phenotype_{name}" for name in table})
+        table = table.join(joined)
         table.attrs = joined.attrs
     return table

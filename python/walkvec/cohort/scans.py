@@ -84,8 +84,7 @@ def _from_manifest(columns: Mapping[str, Any], folder: Path) -> list[Scan]:
 def _from_one_file(path: Path, reading: ReadOptions, read_stack: Callable[..., Any]) -> list[Scan]:
     with blaming(path):
         if format_suffix(path) in (".csv", ".tsv", ".txt", ".xlsx"):
-            from walkvec.reading.cells import read_cells
-            from walkvec.reading.layout import without_title
+            from walkvec.reading.layout import read_cells, without_title
             from walkvec.reading.tables import named_columns
 
             cells = without_title(
@@ -141,7 +140,7 @@ def _discover(
         or not isinstance(graphs, Iterable)
     ):
         raise TypeError("a cohort is several graphs: a list, a 3-D array, a folder or a pattern")
-    if getattr(graphs, "ndim", 0) == 3 and graphs.shape[1] != graphs.shape[2]:
+    if isinstance(graphs, np.ndarray) and graphs.ndim == 3 and graphs.shape[1] != graphs.shape[2]:
         raise ValueError(f"a stack must have the shape (scans, nodes, nodes), not {graphs.shape}")
     listed = list(graphs)
     if listed and all(map(is_path, listed)):

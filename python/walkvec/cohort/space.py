@@ -71,7 +71,8 @@ class Loader:
             raw = inputs.raw_graph(data, "weight")
             partial_list = raw.is_list
         if not self.node_orders:
-            graph = Graph(raw, **options | {"largest_component": False})
+            options = options | {"largest_component": False}
+            graph = Graph(raw, **options)
         else:
             graph = self._on_cohort_nodes(raw, partial_list, options)
         graph.settings |= getattr(data, "settings", {}) if isinstance(data, Graph) else {}
@@ -127,7 +128,7 @@ class MeanGraph:
             self._parts = [self._total()]
 
     def _total(self) -> Edges:
-        columns = (np.concatenate([part[column] for part in self._parts]) for column in (1, 2, 3))  # type: ignore[misc]
+        columns = (np.concatenate([part[column] for part in self._parts]) for column in (1, 2, 3))
         return Edges(len(self._rows), *columns).sorted().merged("sum")
 
     def graph(self) -> Graph:

@@ -50,7 +50,7 @@ def align(embedding: Embedding, reference: Embedding, *, method: str = "context"
     shared = ~isolated & ~reference.isolated
     if not shared.any():
         raise ValueError("every node is isolated in the embedding or in the reference")
-    with serial_blas:
+    with serial_blas():
         if method == "context":
             vectors = vectors @ context_map(context[shared], reference.context[shared])
             context = reference.context * ~isolated[:, None]

@@ -78,7 +78,7 @@ def _write_mat(path: PathLike, embedding: Embedding) -> None:
         "settings": str(store.as_json(embedding.settings)),
     }
     with replacing(path) as file:
-        savemat(file, contents, oned_as="column")
+        savemat(file, contents, oned_as="column")  # type: ignore[arg-type]
 
 
 WRITERS = {"table": _write_table, "word2vec": _write_word2vec, "mat": _write_mat}

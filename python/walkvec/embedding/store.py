@@ -77,8 +77,8 @@ def reading(path: PathLike, kind: str) -> Iterator[dict[str, Array]]:
     """The file's arrays. Any fault in reading or using them becomes one message."""
     with open(path, "rb") as file:  # noqa: PTH123
         try:
+            size = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
-                size = sum(member.file_size for member in stored.zip.infolist())  # type: ignore[union-attr]
                 memory.require(size, str(path), "use a machine with more memory")
                 if "format_version" not in stored:
                     raise ValueError("it has no format version; to read a graph, use read_graph")

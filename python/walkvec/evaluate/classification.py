@@ -24,6 +24,7 @@ def class_matrix(labels: Any, nodes: Labelled) -> Array:
     """For each node and class, whether the node has it. Classes that no node has are dropped."""
     labels = read_labels(labels) if is_path(labels) else labels
     size = len(nodes.nodes)
+    values: Any
     if hasattr(labels, "columns"):
         labels = {
             node: list(labels.columns[row > 0])
@@ -80,8 +81,7 @@ def split_scores(
 ) -> dict[str, float]:
     """One-vs-rest logistic regression, which gives each node as many classes as it has."""
     metrics = optional("sklearn.metrics", "sklearn")
-    serial_blas.rescan()
-    with serial_blas:  # on matrices this small, BLAS's threads only get in the way
+    with serial_blas():  # on matrices this small, BLAS's threads only get in the way
         known = features[training].astype(np.float64)
         weights, intercepts = zip(
             *(logistic(known, column) for column in classes[training].T), strict=True

@@ -145,7 +145,8 @@ def link_auc(features: Array, split: EdgeSplit, *, operator: str = "hadamard") -
 def _neighbourhood_scores(graph: Graph, pairs: Array) -> dict[str, Array]:
     links = _links(graph).upward()._replace(weights=None).mirrored().merged("first")
     matrix = Graph(graph.with_edges(links), directed=False).to_scipy()
-    degrees, shared = np.diff(matrix.indptr).astype(float), []
+    degrees = np.diff(matrix.indptr).astype(float)
+    shared: list[Any] = []
     for part in slices(len(pairs), 2**12):
         shared.append(matrix[pairs[part, 0]].multiply(matrix[pairs[part, 1]]).sum(axis=1))
     return {

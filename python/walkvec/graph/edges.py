@@ -57,7 +57,7 @@ class Edges(NamedTuple):
     def sorted(self) -> Edges:
         """By source, then target. Repeats keep their order."""
         bits = self.size.bit_length()
-        keys = self.sources.astype(np.int32 if bits < 16 else np.int64)
+        keys: Array = self.sources.astype(np.int32 if bits < 16 else np.int64)
         keys <<= bits
         keys |= self.targets
         if (keys[1:] >= keys[:-1]).all():

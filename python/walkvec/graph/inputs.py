@@ -136,11 +136,15 @@ def from_codes(sources: Array, targets: Array, labels: Array, weights: Any) -> R
     if weights is not None and np.shape(weights) != sources.shape:
         raise ValueError(f"there are {len(sources):,} edges, but weights of {np.shape(weights)}")
     order = sorting_order(labels)
-    ranks = np.empty(len(labels), np.int32)
-    ranks[order] = np.arange(len(labels))
+    if (order[1:] < order[:-1]).any():
+        ranks = np.empty(len(labels), np.int32)
+        ranks[order] = np.arange(len(labels))
+        sources, targets, labels = ranks[sources], ranks[targets], labels[order]
     weights = None if weights is None else _weights(weights)
-    edges = Edges(len(labels), ranks[sources], ranks[targets], weights)
-    return RawGraph(edges, label_array(labels[order]), is_list=True)
+    edges = Edges(
+        len(labels), np.asarray(sources, np.int32), np.asarray(targets, np.int32), weights
+    )
+    return RawGraph(edges, label_array(labels), is_list=True)
 
 
 def _end_array(labels: Any) -> Array:
@@ -164,14 +168,18 @@ def from_ends(sources: Any, targets: Any, weights: Any = None) -> RawGraph:
         if largest < 8 * size:  # ids this dense are numbered quicker by a table than by a hash
             used = np.zeros(largest + 1, bool)
             used[ends[0]] = used[ends[1]] = True
+            if used.all():
+                return from_codes(*ends, np.arange(largest + 1), weights)
             codes = np.cumsum(used, dtype=np.int32) - 1
             return from_codes(codes[ends[0]], codes[ends[1]], np.flatnonzero(used), weights)
     import pandas as pd
 
-    codes, labels = pd.factorize(np.concatenate(ends))
-    if (codes < 0).any():
-        raise ValueError(f"edge {int(np.argmax(codes < 0)) % size} has a missing source or target")
-    return from_codes(codes[:size], codes[size:], label_array(labels), weights)
+    numbers, labels = pd.factorize(np.concatenate(ends))
+    if (numbers < 0).any():
+        raise ValueError(
+            f"edge {int(np.argmax(numbers < 0)) % size} has a missing source or target"
+        )
+    return from_codes(numbers[:size], numbers[size:], label_array(labels), weights)
 
 
 def simplified(name: object) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -72,9 +73,11 @@ def _rank(label: Any) -> tuple[Any, ...]:
 
 def sorting_order(labels: Array) -> Array:
     if labels.dtype != object:
-        return np.argsort(labels)
+        return np.argsort(labels, kind="stable")
     values = labels.tolist()
     keys = values if set(map(type, values)) == {str} else list(map(_rank, values))
+    if all(map(operator.le, keys, keys[1:])):
+        return np.arange(len(keys))
     return np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=np.intp)
 
 

@@ -28,7 +28,7 @@ def valid_weights(edges: Edges, labels: Array, negative_weights: str) -> Edges:
         if faulty.any():
             raise ValueError(
                 f"{count(int(faulty.sum()), kind + ' weight')}, the first at "
-                f"{_first(edges, faulty, labels)} ({weights[faulty][0]:g}); {fix}"
+                f"{_first(edges, faulty, labels)} ({edges.dense_weights()[faulty][0]:g}); {fix}"
             )
 
     if not (weights.min(initial=0) >= 0 and weights.max(initial=0) < np.inf):

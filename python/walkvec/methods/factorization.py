@@ -31,9 +31,8 @@ def _decompose(
     """Left vectors, values and right vectors, the largest values first."""
     from scipy.sparse import linalg
 
-    serial_blas.rescan()
     nodes = matrix.shape[0]
-    with serial_blas:
+    with serial_blas():
         if nodes <= max(_DENSE_NODES, 3 * rank):
             memory.require(48 * nodes**2, "a dense decomposition", "use fewer dimensions")
             found: Any = (np.linalg.svd if directed else np.linalg.eigh)(matrix.toarray())

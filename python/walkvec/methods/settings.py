@@ -95,7 +95,8 @@ def resolve(method: str, preset: str, given: dict[str, Any]) -> dict[str, Any]:
             f"{', '.join(foreign)} does not apply to {method}, which takes {', '.join(names)}"
         )
     values = _DEFAULTS | with_preset(preset, **given)
-    settings = {name: _CHECKS.get(name, lambda _, v: v)(name, values[name]) for name in names}
+    settings = {name: values[name] for name in names}
+    settings |= {name: _CHECKS[name](name, values[name]) for name in names if name in _CHECKS}
     for name, reason in _unused(settings).items():
         if name in given:
             raise ValueError(f"{name} does not apply {reason}")

@@ -12,20 +12,22 @@ from walkvec._support.checks import some
 from walkvec._support.files import PathLike
 from walkvec.graph.inputs import simplified
 from walkvec.reading import arrays
-from walkvec.reading.cells import SPACES, Cells, read_cells, read_text, split_text
+from walkvec.reading.cells import SPACES, Cells
 from walkvec.reading.files import blaming
+from walkvec.reading.layout import read_cells
 from walkvec.reading.options import ReadOptions, choose, format_suffix
+from walkvec.reading.text import read_text, split_text
 
 _HEADER_WORD = re.compile(
     r"(associated|node|gene|protein|vertex|entrez|disease|pathway|term|set|class|label|group|"
     r"category|community|type|id|name|symbol|member)+s?"
 )
-_MISSING = ("", "n/a", "NA", "nan")
+_MISSING = ("n/a", "NA", "nan")
 
 
 def _rows(cells: Cells) -> list[list[str]]:
     cells, values = cells.filled(), cells.values.to_pylist()
-    spans = zip(cells.starts.tolist(), cells.filled_widths().tolist(), strict=True)
+    spans = zip(cells.starts.tolist(), cells.filled_widths.tolist(), strict=True)
     return [values[start : start + width] for start, width in spans]
 
 
@@ -47,7 +49,7 @@ def _split_header(rows: list[list[str]]) -> tuple[list[str] | None, list[list[st
 
 
 def _members(cell: str) -> list[str]:
-    return [member for member in re.split(r"\s*[,;|]\s*", cell) if member not in _MISSING]
+    return [member for member in re.split(r"\s*[,;|]\s*", cell) if member]
 
 
 def read_labels(path: PathLike, *, column: str | None = None, encoding: str = "utf-8-sig") -> Any:
@@ -82,7 +84,7 @@ def read_labels(path: PathLike, *, column: str | None = None, encoding: str = "u
         classes: dict[str, list[str]] = {}
         for row in rows:
             classes.setdefault(row[0], []).extend(
-                name for cell in row[chosen] for name in _members(cell)
+                name for cell in row[chosen] for name in _members(cell) if name not in _MISSING
             )
         return classes
 

@@ -84,7 +84,7 @@ def _is_numeric(value: Any) -> bool:
 
 
 def _is_matrix(value: Any) -> bool:
-    shape = value.shape if _is_numeric(value) else ()
+    shape: list[int] = list(value.shape) if _is_numeric(value) else []
     if len(shape) == 3:
         return bool(min(shape) > 0 and shape[1] > 1 and shape[1] in (shape[0], shape[2]))
     return len(shape) == 2 and shape[0] == shape[1] > 1

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from walkvec._support.checks import count, notice, show, some
+from walkvec._support.checks import Array, count, notice, show, some
+from walkvec._support.threads import thread_count, thread_map
 from walkvec.graph import inputs
 from walkvec.graph.inputs import RawGraph, edge_columns, simplified
 from walkvec.reading import values
@@ -22,12 +24,13 @@ from walkvec.reading.cells import (
     from_numpy,
     is_empty,
     is_number,
-    read_text,
-    split_line,
-    split_text,
+    one_string,
     to_numpy,
 )
 from walkvec.reading.options import AUTOMATIC, ReadOptions
+from walkvec.reading.text import read_text, split_line, split_text
+
+Pieces = Sequence[Callable[[], Cells]]
 
 _HEADER_WORD = re.compile(
     r"(source|target|from|to|src|dst|node|vertex|gene|protein|interactor|region|roi|neuron|tf|"
@@ -118,34 +121,40 @@ def commented_header(cells: Cells, options: ReadOptions) -> list[str] | None:
     return names if fits and names_edge_columns(names, options) else None
 
 
-def _has_header(cells: Cells, options: ReadOptions) -> bool:
-    first, body = cells.row(0), cells.rows(slice(1, None))
+def _stem(label: str) -> str:
+    return re.sub(r"(\d+|[A-Za-z])$", "", label)
+
+
+def _has_header(cells: Cells, later: Pieces, options: ReadOptions) -> bool:
     if options.header is not None:
         return options.header
-    sample = body.rows(slice(_SAMPLE_ROWS))
-    columns = [sample.column(place).to_pylist() for place in range(len(first))]
-    numeric = [
-        bool(column) and all(map(is_number, filter(None, column))) and any(column)
-        for column in columns
-    ]
-    worded = [
-        is_numeric and not is_number(cell) for is_numeric, cell in zip(numeric, first, strict=True)
-    ]
-    if any(map(is_number, first[:2])) and not names_edge_columns(first, options):
-        return False
-    if all(worded[:2]) or any(
-        word and cell for word, cell in zip(worded[2:], first[2:], strict=True)
-    ):
-        return not _recurs(first[:2], body)
-    if _recurs(first[:2], body):
-        return False
-    # In a list of node3, node4 and so on, node1 is a node too.
-    stems = {re.sub(r"(\d+|[A-Za-z])$", "", cell) for column in columns[:2] for cell in column}
-    like_the_rest = all(re.sub(r"(\d+|[A-Za-z])$", "", cell) in stems for cell in first[:2])
-    wordy = all(_HEADER_WORD.fullmatch(simplified(cell)) for cell in first[:2])
-    if (names_edge_columns(first, options) or wordy) and not like_the_rest:
+    first, body = cells.row(0), cells.rows(slice(1, None))
+    named = names_edge_columns(first, options)
+    if named and not all(str(column).isdecimal() for column in options.chosen_columns):
         return True
-    if len(body) > 2 and not like_the_rest and not any(numeric[2:]):
+    columns = [
+        body.rows(slice(_SAMPLE_ROWS)).column(place).to_pylist() for place in range(len(first))
+    ]
+    numeric = [any(column) and all(map(is_number, filter(None, column))) for column in columns]
+    # A word above a column of numbers.
+    worded = [kind and not is_number(cell) for kind, cell in zip(numeric, first, strict=True)]
+    chosen = [
+        int(str(c)) if str(c).isdecimal() else d
+        for c, d in ((options.source, 0), (options.target, 1))
+    ]
+    places = [place for place in chosen if place < len(first)]
+    ends = [first[place] for place in places]
+    if (any(map(is_number, ends)) and not named) or _recurs(ends, body, later):
+        return False
+    others = [place for place in range(len(first)) if place not in places and first[place]]
+    if all(worded[place] for place in places) or any(worded[place] for place in others):
+        return True
+    # In a list of node3, node4 and so on, node1 is a node too.
+    if {*map(_stem, ends)} <= {_stem(cell) for place in places for cell in columns[place]}:
+        return False
+    if named or all(_HEADER_WORD.fullmatch(simplified(cell)) for cell in ends):
+        return True
+    if len(body) > 2 and not any(numeric[place] for place in others):
         raise ValueError(
             f"line {cells.lines[0]} ({some(first)}) may be a header, or an edge between two nodes "
             "that have no other; pass header=True or header=False"
@@ -153,72 +162,95 @@ def _has_header(cells: Cells, options: ReadOptions) -> bool:
     return False
 
 
-def _recurs(labels: list[str], body: Cells) -> bool:
+def _recurs(labels: list[str], body: Cells, later: Pieces) -> bool:
     """Whether any of `labels` is a node in the rows below."""
     wanted = set(labels) - {""}
     sample = body.rows(slice(_SAMPLE_ROWS)).block(0, 2).to_pylist()
     if wanted & {*sample} or len(body) <= _SAMPLE_ROWS or all(map(is_number, sample)):
         return bool(wanted & {*sample})
-    return bool(pc.any(pc.is_in(body.block(0, 2), pa.array(wanted, pa.large_string()))).as_py())
+    choices = pa.concat_arrays([one_string(label) for label in wanted or {"\n"}])
+    parts = chain([body], (piece() for piece in later))
+    return any(pc.any(pc.is_in(part.block(0, 2), choices)).as_py() for part in parts)
 
 
-def from_cells(cells: Cells, options: ReadOptions) -> RawGraph:
-    cells = cells.filled()
-    while (
-        is_empty(cells.rows(slice(_SAMPLE_ROWS)).column(0)).all()
-        and is_empty(cells.column(0)).all()
-    ):
-        cells = cells.without_columns(1)
+def _header_and_width(
+    cells: Cells, later: Pieces, options: ReadOptions
+) -> tuple[list[str] | None, Cells, int]:
+    """The names of the columns, the rows below them, and the number of columns."""
     names = commented_header(cells, options)
-    if names is None and _has_header(cells, options):
-        names, cells = cells.row(0), cells.rows(slice(1, None))
+    if names is None and _has_header(cells, later, options):
+        names, cells = cells.row(0)[: cells.filled_widths[0]], cells.rows(slice(1, None))
     if not len(cells):
         raise ValueError("there are no edges below the header")
-    filled = cells.filled_widths()
-    width = int(np.bincount(filled).argmax())
+    filled = cells.filled_widths
     if names is None:
-        width = max(width, min(int(filled.max()), int(cells.widths.min())))
-    else:
-        while names and not names[-1]:
-            names.pop()
-        if filled.min() == len(names) + 1:  # R leaves the column of row numbers unnamed
-            names = ["", *names]
-        width = len(names)
+        commonest = int(np.bincount(filled).argmax())
+        return None, cells, max(commonest, min(int(filled.max()), int(cells.widths.min())))
+    if filled.min() == len(names) + 1:  # R leaves the column of row numbers unnamed
+        names = ["", *names]
+    return names, cells, len(names)
+
+
+def _weights(
+    column: Any, place: Callable[[int], str], delimiter: str | None, decimal: str | None
+) -> Array:
+    if (empty := is_empty(column)).any():
+        raise ValueError(f"{place(int(empty.argmax()))} has no weight; weight=None ignores all")
+    weights = values.numbers(column, place, delimiter, decimal)
+    if not (finite := np.isfinite(weights)).all():
+        faults = count(int((~finite).sum()), "NaN or infinite weight")
+        raise ValueError(f"{faults}, the first on {place(int(finite.argmin()))}")
+    return weights
+
+
+def from_cells(cells: Cells, later: Pieces, options: ReadOptions) -> RawGraph:
+    """`cells` are the first rows, and `later` gives the others."""
+    cells = cells.filled()
+    margin = cells.margin()
+    names, cells, width = _header_and_width(cells.without_columns(margin), later, options)
     cells.require_width(width)
 
     def is_numeric(place: int) -> bool:
         sample = [
             cell for cell in cells.rows(slice(_SAMPLE_ROWS)).column(place).to_pylist() if cell
         ]
-        return 2 * sum(map(is_number, sample)) > len(sample)
+        return 2 * sum(map(is_number, sample)) >= len(sample) > 0
 
     places = source, target, weight = choose_columns(names, width, is_numeric, options)
-    if _is_biogrid(names):
-        missing = [to_numpy(pc.match_like(cells.column(end), "-")) for end in (source, target)]
-        if (unnamed := missing[0] | missing[1]).any():
-            notice(f"left out {count(int(unnamed.sum()), 'interaction')} whose interactor is '-'")
-            cells = cells.rows(~unnamed)
+    if weight is not None and options.weight == AUTOMATIC and not is_numeric(weight):
+        raise ValueError(
+            f"column {weight} holds text, not weights ({show(cells.row(0)[weight])}); choose "
+            'columns with source=, target= and weight=, or pass layout="sif"'
+        )
+
+    def columns(piece: Callable[[], Cells] | None) -> tuple[Any, ...]:
+        rows = cells if piece is None else piece().filled().without_columns(margin)
+        rows.require_width(width)
+        listed = len(rows)
+        for end in (source, target) if _is_biogrid(names) else ():
+            rows = rows.rows(~to_numpy(pc.match_like(rows.column(end), "-")))
+        ends = (values.compact_labels(rows.column(end)) for end in (source, target))
+        return (
+            *ends,
+            None if weight is None else rows.column(weight),
+            rows.lines,
+            listed - len(rows),
+        )
+
+    with thread_map(thread_count(-1) if later else 1) as map_:
+        sources, targets, texts, lines, unnamed = zip(*map_(columns, [None, *later]), strict=True)
+    if sum(unnamed):
+        notice(f"left out {count(sum(unnamed), 'interaction')} whose interactor is '-'")
 
     def place(row: int) -> str:
-        return f"line {cells.lines[row]}"
+        return f"line {np.concatenate(lines)[row]}"
 
-    weights = None
-    if weight is not None:
-        column = cells.column(weight)
-        if (empty := is_empty(column)).any():
-            raise ValueError(f"{place(int(empty.argmax()))} has no weight; weight=None ignores all")
-        if options.weight == AUTOMATIC and not is_numeric(weight):
-            raise ValueError(
-                f"column {weight} holds text, not weights ({show(column[0].as_py())}); choose columns "
-                'with source=, target= and weight=, or pass layout="sif"'
-            )
-        weights = values.numbers(column, place, cells.delimiter, options.decimal)
-        if not (finite := np.isfinite(weights)).all():
-            raise ValueError(
-                f"{count(int((~finite).sum()), 'NaN or infinite weight')}, "
-                f"the first on {place(int(finite.argmin()))}"
-            )
-    raw = values.edge_list(cells.column(source), cells.column(target), weights, place)
+    weights = (
+        None
+        if weight is None
+        else _weights(pa.concat_arrays(texts), place, cells.delimiter, options.decimal)
+    )
+    raw = values.edge_list(sources, targets, weights, place)
     return replace(raw, form=_describe(names, places))
 
 
@@ -227,7 +259,7 @@ def read_sif(path: Path, options: ReadOptions) -> RawGraph:
     text = read_text(path, options.encoding)
     # By the format's rule, one tab anywhere makes tabs the separator.
     cells = split_text(text, options.delimiter or ("\t" if "\t" in text else SPACES)).filled()
-    widths = cells.filled_widths()
+    widths = cells.filled_widths
     if (widths == 2).any():
         raise ValueError(f"line {cells.lines[np.argmax(widths == 2)]} has a relation but no target")
     # A node alone is listed as an edge to itself, which is dropped once it has its number.
@@ -236,7 +268,7 @@ def read_sif(path: Path, options: ReadOptions) -> RawGraph:
     within = np.arange(len(rows)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
     linked = widths[rows] > 2
     ends = cells.starts[rows], cells.starts[rows] + (2 + within) * linked
-    sources, targets = (cells.values.take(from_numpy(end)) for end in ends)
+    sources, targets = ([cells.values.take(from_numpy(end))] for end in ends)
     raw = values.edge_list(sources, targets, None, lambda edge: f"line {cells.lines[rows[edge]]}")
     return replace(raw, edges=raw.edges.select(linked), form="SIF interactions")
 
@@ -267,5 +299,5 @@ def read_parquet(path: Path, options: ReadOptions) -> RawGraph:
             column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
         )
     weights = None if places[2] is None else to_numpy(columns[2].cast(pa.float64(), safe=False))
-    raw = values.edge_list(columns[0], columns[1], weights, lambda row: f"row {row}")
+    raw = values.edge_list(columns[:1], columns[1:2], weights, lambda row: f"row {row}")
     return replace(raw, form="Parquet " + _describe(names, places))

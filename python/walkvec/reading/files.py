@@ -148,7 +148,8 @@ def named_graph(raw: RawGraph, options: dict[str, Any]) -> Graph:
         nodes = list(nodes)
         if not set(raw.labels.tolist()) & set(nodes):  # names for the file's numbered nodes
             nodes = {"name": nodes}
-    return Graph(raw, **options | {"nodes": nodes})
+    options = options | {"nodes": nodes}
+    return Graph(raw, **options)
 
 
 def read_graphs(paths: PathLike | Iterable[PathLike], **options: Any) -> list[Graph]:

@@ -11,16 +11,33 @@ import pyarrow.compute as pc
 from walkvec._support.checks import Array, count, notice, some
 from walkvec.graph import inputs
 from walkvec.graph.inputs import RawGraph, simplified
-from walkvec.graph.labels import is_plain_integer, label_array, typed_labels
+from walkvec.graph.labels import label_array, typed_labels
 from walkvec.reading import values
-from walkvec.reading.cells import SPACES, Cells, is_empty, is_number, split_line, to_numpy
+from walkvec.reading.cells import SPACES, Cells, is_empty, is_number, to_numpy
 from walkvec.reading.options import ReadOptions
+from walkvec.reading.text import split_line
 
 _NO_VALUE = ("", "n/a", "na", "-")
 
 
 def is_value(cell: str) -> bool:
     return is_number(cell) or cell.lower() in _NO_VALUE
+
+
+def name_key(name: str) -> str:
+    """What survives R's rewriting of a header, where a-b becomes a.b and 1a becomes X1a."""
+    return re.sub(r"^x(?=\d)", "", simplified(name))
+
+
+def repeats_names(top: list[str], side: list[str]) -> bool:
+    """Whether a table's first row and first column name the same nodes, whatever those look like."""
+    if not side or len({*side}) < len(side) or (is_number(top[0]) and top[0] not in side):
+        return False
+    shared = {*map(name_key, top)} & {*map(name_key, side)}
+    worded = any(not is_value(cell) for cell in top if name_key(cell) in shared)
+    # Ids along both edges, under a corner such as "Node".
+    numbered = not is_value(top[0]) and len(side) > 1 and {*top[1:]} == {*side}
+    return numbered or (worded and 2 * len(shared) >= min(len(side), len(top) - 1))
 
 
 @dataclass(frozen=True)
@@ -74,7 +91,7 @@ def _has_numbered_border(cells: Cells) -> bool:
     """Whether a table of numbers has ids along its top and its side."""
     top, side = _without_trailing_blanks(cells.row(0)), cells.column(0).to_pylist()[1:]
     ids = top[1:]
-    if not (len(ids) > 1 and all(map(is_plain_integer, ids + side))):
+    if not (len(ids) > 1 and all(cell.isdecimal() for cell in ids + side)):
         return False
     if (
         len({*ids}) < len(ids)
@@ -99,10 +116,10 @@ def _has_numbered_border(cells: Cells) -> bool:
 def _unlabelled(cells: Cells) -> Grid:
     """Rows and columns of empty cells are nodes or padding: whichever makes the table square."""
     filled = cells.filled()
-    width = int(filled.filled_widths().max())
+    width = int(filled.filled_widths.max())
     if np.count_nonzero(filled.widths < width) * 2 > len(filled):  # one long row is the odd one
         width = int(np.bincount(filled.widths).argmax())
-    margin = next(place for place in range(width) if not is_empty(filled.column(place)).all())
+    margin = filled.margin()
     tight = Grid(filled.without_columns(margin), width - margin)
     if (
         tight.is_square
@@ -111,7 +128,7 @@ def _unlabelled(cells: Cells) -> Grid:
     ):
         return tight
     widest = int(filled.widths.min())
-    last = int(np.flatnonzero(cells.filled_widths())[-1]) + 1
+    last = int(np.flatnonzero(cells.filled_widths)[-1]) + 1
     for size in (len(cells), widest, width):
         if max(width, last) <= size <= min(widest, len(cells)):
             return Grid(cells.rows(slice(size)), size)
@@ -120,19 +137,26 @@ def _unlabelled(cells: Cells) -> Grid:
     return tight
 
 
+def without_margin(cells: Cells) -> Cells:
+    """Drops the empty columns left of a table. Among bare numbers they may be nodes, and stay."""
+    top = cells.row(int((cells.filled_widths > 0).argmax()))
+    return cells if all(map(is_value, top)) else cells.without_columns(cells.margin())
+
+
 def find_grid(cells: Cells, options: ReadOptions) -> Grid:
+    cells = without_margin(cells)
     filled = cells.filled()
-    while is_empty(filled.column(0)).all() and not all(map(is_value, filled.row(0))):
-        cells, filled = cells.without_columns(1), filled.without_columns(1)
     top = _without_trailing_blanks(filled.row(0))
     below = filled.rows(slice(1, None))
     side = below.column(0).to_pylist()
     # One stray word among numbers is a faulty cell, not a name.
     has_side = 2 * sum(not is_value(cell) for cell in side) >= len(side) > 0
     words = sum(not is_value(cell) for cell in top[1:])
-    width = int(below.filled_widths().max(initial=0))
+    width = int(below.filled_widths.max(initial=0))
     has_top = options.header
-    if has_top is None:
+    if has_top is not False and repeats_names(top, side):
+        has_top = has_side = True
+    elif has_top is None:
         has_top = 2 * words >= len(top[1:]) > 0
         if not (has_top or has_side) and len(top) > 1 and _has_numbered_border(filled):
             has_top = has_side = True
@@ -166,9 +190,7 @@ def find_grid(cells: Cells, options: ReadOptions) -> Grid:
 def _matched_names(grid: Grid, stated: bool) -> tuple[list[str] | None, list[str] | None]:
     rows, columns = grid.row_names, grid.column_names
     if rows and columns and grid.is_square and rows != columns and {*rows} != {*columns}:
-        # R rewrites the names in a header: a-b becomes a.b, and 1a becomes X1a.
-        pairs = zip(map(simplified, rows), map(simplified, columns), strict=True)
-        if all(column in (row, f"x{row}") for row, column in pairs) or is_counting(columns):
+        if [*map(name_key, rows)] == [*map(name_key, columns)] or is_counting(columns):
             return rows, rows
         if is_counting(rows):
             return columns, columns

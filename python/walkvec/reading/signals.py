@@ -19,11 +19,10 @@ def read_signal(path: Path, options: ReadOptions) -> Any:
         return array.toarray() if hasattr(array, "toarray") else array
     import pandas as pd
 
-    from walkvec.reading.cells import read_cells
-    from walkvec.reading.layout import without_title
+    from walkvec.reading.layout import read_cells, without_title
     from walkvec.reading.matrices import find_grid
 
     grid = find_grid(without_title(read_cells(path, options)), options)
     values = grid.numbers(options, absent_value=np.nan)
-    names = [names and typed_labels(names) for names in (grid.row_names, grid.column_names)]
-    return pd.DataFrame(values, *names) if any(names) else values
+    rows, columns = (names and typed_labels(names) for names in (grid.row_names, grid.column_names))
+    return pd.DataFrame(values, rows, columns) if rows or columns else values

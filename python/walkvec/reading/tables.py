@@ -8,15 +8,16 @@ from typing import Any
 from walkvec._support.checks import some
 from walkvec.graph.labels import is_plain_integer, repeated, typed_labels
 from walkvec.graph.node_table import is_column_name
-from walkvec.reading.cells import SPACES, Cells, read_cells, read_text, split_text
-from walkvec.reading.layout import without_title
+from walkvec.reading.cells import SPACES, Cells
+from walkvec.reading.layout import read_cells, without_title
 from walkvec.reading.options import ReadOptions
+from walkvec.reading.text import read_text, split_text
 
 
 def named_columns(cells: Cells) -> dict[str, list[str]]:
     """The columns under the first row's names, as text."""
     cells = cells.filled()
-    names = cells.row(0)[: cells.filled_widths()[0]]
+    names = cells.row(0)[: cells.filled_widths[0]]
     if twice := repeated(filter(None, names)):
         raise ValueError(f"several columns are named {some(twice)}")
     body = cells.rows(slice(1, None))
@@ -30,39 +31,43 @@ def read_columns(path: Path, options: ReadOptions) -> dict[str, list[str]]:
     return named_columns(without_title(read_cells(path, options, dates=True)))
 
 
+def _header_row(cells: Cells) -> int | None:
+    """The first row that holds a known column name and is as wide as the rest."""
+    widths = cells.filled_widths
+    for index in range(min(len(cells) - 1, 10)):
+        row = cells.row(index)
+        wide = widths[index] >= widths[index + 1 :].max()
+        if wide and any(map(is_column_name, row)) and not is_plain_integer(row[0]):
+            return index
+    return None
+
+
 def read_node_table(path: Path, options: ReadOptions) -> dict[str, list[Any]]:
     """A row or column of names, ids beside names, or a table with a header."""
     cells = read_cells(path, options).filled()
     if not len(cells):
         raise ValueError("the file holds no data")
-    if cells.delimiter == SPACES and len(cells) > 1:
-        header = sum(map(is_column_name, cells.row(0))) > 1 and len({*cells.widths}) == 1
-        if not (header or all(map(is_plain_integer, cells.column(0).to_pylist()[1:]))):
-            cells = split_text(read_text(path, options.encoding), "\t")  # the spaces are in names
-    rows = [cells.row(index) for index in range(min(len(cells), 11))]
-    # Whatever stands above a recognised header is a title.
-    widths = cells.filled_widths()
-    for index, row in enumerate(rows[:-1]):
-        if any(map(is_column_name, row)) and (index == 0 or widths[index] > 1 or widths.max() == 1):
-            if widths[index] >= widths[index + 1 :].max() and not is_plain_integer(row[0]):
-                columns = named_columns(cells.rows(slice(index, None)))
-                if len(columns) == 1:
-                    return {"name": typed_labels(*columns.values())}
-                return {name: typed_labels(values) for name, values in columns.items()}
-    cells = without_title(cells)
-    widths = cells.filled_widths()
+    numbered = all(map(is_plain_integer, cells.column(0).to_pylist()[1:]))
+    headed = sum(map(is_column_name, cells.row(0))) > 1 and len({*cells.widths}) == 1
+    if cells.delimiter == SPACES and not (numbered or headed):  # the spaces are in the names
+        cells = split_text(read_text(path, options.encoding), "\t").filled()
+    if (header := _header_row(cells)) is not None:
+        columns = named_columns(cells.rows(slice(header, None)))
+        return {
+            name if len(columns) > 1 else "name": typed_labels(values)
+            for name, values in columns.items()
+        }
+
+    cells = cells if is_plain_integer(cells.row(0)[0]) else without_title(cells)
+    widths, first = cells.filled_widths, cells.column(0).to_pylist()
     if len(cells) == 1 or widths.max() == 1:
-        names = cells.row(0)[: widths[0]] if len(cells) == 1 else cells.column(0).to_pylist()
-        return {"name": typed_labels(names)}
-    ids = cells.column(0).to_pylist()
-    if not all(map(is_plain_integer, ids)):
+        return {"name": typed_labels(cells.row(0)[: widths[0]] if len(cells) == 1 else first)}
+    if not all(map(is_plain_integer, first)):
         raise ValueError(
-            f"a node table with several columns needs a header that names 'id' or 'name', "
+            "a node table with several columns needs a header that names 'id' or 'name', "
             f"but line {cells.lines[0]} is {some(cells.row(0))}"
         )
+    names = cells.column(1).to_pylist()
     if cells.delimiter == SPACES and len({*widths}) > 1:
-        return {
-            "id": typed_labels(ids),
-            "name": [" ".join(cells.row(i)[1:]) for i in range(len(cells))],
-        }
-    return {"id": typed_labels(ids), "name": cells.column(1).to_pylist()}
+        names = [" ".join(cells.row(index)[1:]) for index in range(len(cells))]
+    return {"id": typed_labels(first), "name": names}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -79,31 +79,43 @@ def numbers_or(
     return values
 
 
-def _plain_integers(column: Any) -> Array | None:
-    """A quick way for the commonest large files, whose ids are small natural numbers."""
-    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
-        return to_numpy(column)
-    if not (column[0].as_py().isdecimal() and pc.all(pc.ascii_is_decimal(column)).as_py()):
-        return None
+def compact_labels(column: Any) -> Any:
+    """A column of text as integers, if all are small plain ones, as in most large files."""
+    if not (
+        len(column) and pa.types.is_large_string(column.type) and column[0].as_py().isdecimal()
+    ):
+        return column
     lengths = to_numpy(pc.binary_length(column))
-    if lengths.max() > 18 or (to_numpy(pc.starts_with(column, "0")) & (lengths > 1)).any():
-        return None
-    return to_numpy(column.cast(pa.int64()))
+    padded = to_numpy(pc.starts_with(column, "0")) & (lengths > 1)
+    if lengths.max() > 18 or padded.any() or not pc.all(pc.ascii_is_decimal(column)).as_py():
+        return column
+    return column.cast(pa.int32() if lengths.max() < 10 else pa.int64())
 
 
 def edge_list(
-    sources: Any, targets: Any, weights: Array | None, place: Callable[[int], str]
+    sources: Sequence[Any],
+    targets: Sequence[Any],
+    weights: Array | None,
+    place: Callable[[int], str],
 ) -> inputs.RawGraph:
-    """An edge list from two Arrow columns of labels."""
-    if (first := _plain_integers(sources)) is not None and (
-        second := _plain_integers(targets)
-    ) is not None:
-        return inputs.from_ends(first, second, weights)
-    ends = pa.concat_arrays([column.cast(pa.large_string()) for column in (sources, targets)])
-    if (empty := is_empty(ends)).any():
-        raise ValueError(f"{place(int(empty.argmax()) % len(sources))} lacks a source or a target")
-    encoded = ends.dictionary_encode()
-    codes, labels = to_numpy(encoded.indices), typed_labels(encoded.dictionary.to_pylist())
-    return inputs.from_codes(
-        codes[: len(sources)], codes[len(sources) :], label_array(labels), weights
-    )
+    """An edge list from two columns of labels, each in Arrow pieces."""
+    parts, size = [part for part in (*sources, *targets) if len(part)], sum(map(len, sources))
+    if not size:
+        raise ValueError("it lists no edges")
+    if all(pa.types.is_integer(part.type) or pa.types.is_floating(part.type) for part in parts):
+        ids = np.concatenate([to_numpy(part) for part in parts])
+        return inputs.from_ends(ids[:size], ids[size:], weights)
+    # The pieces are encoded against one dictionary, which the last of them holds in full.
+    encoded = pa.chunked_array([part.cast(pa.large_string()) for part in parts]).dictionary_encode()
+    texts = encoded.chunks[-1].dictionary
+    codes = np.concatenate([to_numpy(part.indices) for part in encoded.chunks])
+    if (empty := is_empty(texts)).any():
+        raise ValueError(
+            f"{place(int((codes == empty.argmax()).argmax()) % size)} lacks a source or a target"
+        )
+    # Arrow sorts text as Python does, and in a fraction of the time.
+    order = to_numpy(pc.sort_indices(texts)).astype(np.int64)
+    ranks = np.empty(len(order), np.int32)
+    ranks[order] = np.arange(len(order))
+    codes, labels = ranks[codes], typed_labels(texts.take(from_numpy(order)).to_pylist())
+    return inputs.from_codes(codes[:size], codes[size:], label_array(labels), weights)

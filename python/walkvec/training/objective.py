@@ -48,7 +48,8 @@ class Fit:
 def noise_distribution(frequency: Array) -> Array:
     """The chance of each node as a negative sample."""
     weights: Array = frequency.astype(np.float64) ** 0.75
-    return weights / (weights.sum() or 1)
+    weights /= weights.sum() or 1
+    return weights
 
 
 def keep_chances(visits: Array, subsample: float) -> Array:

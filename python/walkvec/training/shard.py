@@ -55,7 +55,8 @@ class ShardLoss:
         self._rows: Array = np.zeros((2, capacity + 2 * reach, objective.dimensions), dtype)
         self._walks = np.empty(capacity + 2 * reach, np.int32)
         self._stretches = [_stretches(rows, tiles, span) for rows in (*self._rows, self._walks)]
-        self._weights, self._scores = np.empty((2, tiles, TILE, span), dtype)
+        self._weights: Array = np.empty((tiles, TILE, span), dtype)
+        self._scores = np.empty_like(self._weights)
         self._noise_weights: Array = np.empty((capacity // GROUP, GROUP, GROUP), dtype)
         self._pushed: Array = np.empty((capacity, objective.dimensions), dtype)
 

@@ -146,7 +146,6 @@ class Walker:
             graph.offsets,
             graph.targets.view(np.uint32),
             np.empty(0) if graph.weights is None else np.ascontiguousarray(graph.weights),
-            graph.directed,
             p_values,
             q_values,
             real("gamma", gamma) if extended else None,
