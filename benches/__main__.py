@@ -11,7 +11,7 @@ from benches.harness import ROOT, Bench, NoData
 
 SUITES = (
     "connectome", "walks", "samplers", "networks", "scale", "reading", "cohort", "biology",
-    "adapters", "sweep",
+    "adapters", "sweep", "threads",
 )  # fmt: skip
 
 

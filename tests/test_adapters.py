@@ -12,7 +12,12 @@ GRAPH, GROUP = planted()
 
 
 def test_importing_loads_numpy_and_nothing_heavier():
-    code = "import sys, numpy; old = {*sys.modules}; import walkvec; print(*{m.split('.')[0] for m in {*sys.modules} - old} - sys.stdlib_module_names)"
+    code = """
+        import sys, numpy
+        old = {*sys.modules}
+        import walkvec
+        print(*{name.split('.')[0] for name in {*sys.modules} - old} - sys.stdlib_module_names)
+    """
     assert set(python(code).split()) <= {"walkvec", "numpy"}
 
 

@@ -25,7 +25,8 @@ def queries(ce):
     yield first.weights.get_w_apos_permut(2, norm=False)
     yield ce.align(group, first, 1, [0, 2]).weights.get_w_mean()
     yield ce.get_example("sc_subject2_matrix")
-    for options in ({}, {"method": "hadamard", "norm": "l1"}, {"method": "l2", "permut_indices": (0, 1)}, {"method": "l1", "norm": "max"}):
+    for options in ({}, {"method": "hadamard", "norm": "l1"},
+                    {"method": "l2", "permut_indices": (0, 1)}, {"method": "l1", "norm": "max"}):
         _, first, second = load()
         yield ce.similarity(first, second, **options)[::9, ::7]
 """

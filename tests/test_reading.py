@@ -128,7 +128,8 @@ def test_long_files_are_read_in_pieces(read, monkeypatch, prefix):
 
 
 def test_biogrid(read):
-    header = "#BioGRID Interaction ID\tEntrez Gene Interactor A\tOfficial Symbol Interactor A\tOfficial Symbol Interactor B\tAuthor\tScore\n"
+    header = "#BioGRID Interaction ID\tEntrez Gene Interactor A\tOfficial Symbol Interactor A\t"
+    header += "Official Symbol Interactor B\tAuthor\tScore\n"
     with pytest.warns(wv.WalkvecWarning, match="1 interaction"):
         graph = read(
             header + "1\t7\tA\tB\tLee S (1997)\t-\n2\t8\tB\t-\tKim J (2001)\t0.5\n", "b.tab2.txt"

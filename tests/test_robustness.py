@@ -32,7 +32,8 @@ ENDLESS = {
 @pytest.mark.parametrize("phase", ENDLESS)
 def test_ctrl_c_stops_endless_work(phase):
     graph, work = ENDLESS[phase]
-    code = f"import signal, numpy as np, walkvec as wv; signal.signal(2, signal.default_int_handler); graph = {graph}; wv.embed_cohort; print(flush=True); {work}"
+    code = "import signal, numpy as np, walkvec as wv; signal.signal(2, signal.default_int_handler)"
+    code += f"; graph = {graph}; wv.embed_cohort; print(flush=True); {work}"
     with subprocess.Popen(
         [sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.PIPE
     ) as process:

@@ -110,9 +110,9 @@ def speed(bench: Bench, path: Any) -> None:
                 job,
                 tool,
                 seconds(result["seconds"]),
-                tool != "walkvec"
-                and times(result["seconds"], results["walkvec"]["seconds"])
-                or None,
+                None
+                if tool == "walkvec"
+                else times(result["seconds"], results["walkvec"]["seconds"]),
                 result["megabytes"],
                 losses.get(tool) if results is fits else None,
             ]

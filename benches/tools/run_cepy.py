@@ -18,7 +18,7 @@ def _fit(matrix: Any, threads: int, **options: Any) -> tuple[Any, float, float]:
     model = cepy.CE(permutations=1, workers=threads, seed=1, word2vec_kws={}, **options)
     walking = []
     for name in ("_precompute_probabilities", "_generate_walks"):
-        setattr(model, name, lambda phase=getattr(model, name): walking.append(timed(phase)))  # noqa: B009,B008
+        setattr(model, name, lambda phase=getattr(model, name): walking.append(timed(phase)))  # noqa: B008
     elapsed = timed(lambda: model.fit(matrix))
     return model, elapsed, sum(walking)
 

@@ -24,17 +24,47 @@ _MODELS = "9e71012b65a3df49e7caddd0c84b7831e1edae38/cepy/data/"
 
 # Each file's folder in cepy's repository, at a fixed commit, and its SHA-256.
 FILES = {
-    "sub1_sc_matrix.npz": (_OLD_EXAMPLES, "33b100524d833b08609edc01fe40f0758ca819fc1446a82739eae2f62b86ecf4"),
-    "sub2_sc_matrix.npz": (_EXAMPLES, "8beec4f6759ed83fd317dfaafe1c18488faad843feb35d55209a7e01b2b811da"),
-    "group_sc_matrix.npz": (_EXAMPLES, "2a645559ca2845d4aef00d5a8eaaa85848c3026e61174ac3fc4242d4bed798e5"),
-    "sub1_fc_matrix.npz": (_EXAMPLES, "7bb3174cf7d950f806ea7d8102938adfc7e39d907b608e38ee3e9cbb271ee5bc"),
-    "sub2_fc_matrix.npz": (_EXAMPLES, "f2299d18f6eed17269d8d8a6c92e85d1625325037b0d1def00980c63a8c92c21"),
-    "schaefer200_yeo17_networks.csv": (_EXAMPLES, "9915d9d0b3d989f6d26e3954b8df5229953034c75193384bebce513768ce7019"),
-    "schaefer200_yeo17_nodeName.csv": (_OLD_EXAMPLES, "c7fa99f3b9b8f3c4f5822c68863d6d38e888fab7002d12735e7eba3d22cd21e7"),
-    "ce_subject1.json.gz": (_MODELS, "160e5f52b6932d44851e8ddfebf689812d999aa3279e09c75863ac2412000590"),
-    "ce_subject2.json.gz": (_MODELS, "ac949fa6d3cad433549b73829cdbde210dc5147ea077efca44f9ecb27d3f55c1"),
-    "ce_group.json.gz": (_MODELS, "e7d2c45890650feb04721f9fbbe87bc609e8c231ba55cc05238429fc4af25e4b"),
-}  # fmt: skip
+    "sub1_sc_matrix.npz": (
+        _OLD_EXAMPLES,
+        "33b100524d833b08609edc01fe40f0758ca819fc1446a82739eae2f62b86ecf4",
+    ),
+    "sub2_sc_matrix.npz": (
+        _EXAMPLES,
+        "8beec4f6759ed83fd317dfaafe1c18488faad843feb35d55209a7e01b2b811da",
+    ),
+    "group_sc_matrix.npz": (
+        _EXAMPLES,
+        "2a645559ca2845d4aef00d5a8eaaa85848c3026e61174ac3fc4242d4bed798e5",
+    ),
+    "sub1_fc_matrix.npz": (
+        _EXAMPLES,
+        "7bb3174cf7d950f806ea7d8102938adfc7e39d907b608e38ee3e9cbb271ee5bc",
+    ),
+    "sub2_fc_matrix.npz": (
+        _EXAMPLES,
+        "f2299d18f6eed17269d8d8a6c92e85d1625325037b0d1def00980c63a8c92c21",
+    ),
+    "schaefer200_yeo17_networks.csv": (
+        _EXAMPLES,
+        "9915d9d0b3d989f6d26e3954b8df5229953034c75193384bebce513768ce7019",
+    ),
+    "schaefer200_yeo17_nodeName.csv": (
+        _OLD_EXAMPLES,
+        "c7fa99f3b9b8f3c4f5822c68863d6d38e888fab7002d12735e7eba3d22cd21e7",
+    ),
+    "ce_subject1.json.gz": (
+        _MODELS,
+        "160e5f52b6932d44851e8ddfebf689812d999aa3279e09c75863ac2412000590",
+    ),
+    "ce_subject2.json.gz": (
+        _MODELS,
+        "ac949fa6d3cad433549b73829cdbde210dc5147ea077efca44f9ecb27d3f55c1",
+    ),
+    "ce_group.json.gz": (
+        _MODELS,
+        "e7d2c45890650feb04721f9fbbe87bc609e8c231ba55cc05238429fc4af25e4b",
+    ),
+}
 
 
 def fetch(name: str, *, folder: PathLike | None = None) -> Path:
@@ -62,7 +92,7 @@ def fetch(name: str, *, folder: PathLike | None = None) -> Path:
 
 
 def synthetic_connectome(*, regions: int = 200, modules: int = 7, seed: seeds.Seed = 0) -> Graph:
-    """A generated connectome: two mirrored hemispheres, modules, and weights that fall with distance.
+    """A generated connectome: two hemispheres, modules, and weights that fall with distance.
 
     It is not a model of any brain. `node_info` has each region's hemisphere, pair and network.
     Every seed has the same regions and draws other weights, like another person.

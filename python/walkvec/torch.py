@@ -157,7 +157,7 @@ def random_walk_fn(
 ) -> Any:
     """A function to assign to `random_walk_fn` of PyTorch Geometric's `Node2Vec`.
 
-    For weights, wrap it in `functools.partial` with `edge_weight` in the order of the model's `col`.
+    For weights, bind `edge_weight`, in the order of the model's `col`, with `functools.partial`.
     """
     walker = _walker(rowptr, col, edge_weight, len(rowptr) - 1, p, q, compressed=True)
     return torch.from_numpy(_walks(walker, start, walk_length)).to(start.device)

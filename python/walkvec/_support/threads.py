@@ -131,7 +131,7 @@ def thread_map(threads: int) -> Iterator[Map]:
         return results
 
     with (
-        serial_blas,
+        serial_blas(),
         ThreadPoolExecutor(threads - 1, initializer=_limit_blas) as pool,
     ):
         yield run

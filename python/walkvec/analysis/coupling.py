@@ -1,4 +1,4 @@
-"""Structure-function coupling: how well similarity in the embedding tracks functional connectivity."""
+"""Structure-function coupling: how well similarity tracks functional connectivity."""
 
 from __future__ import annotations
 
@@ -60,7 +60,8 @@ def functional_matrix(fc: Any, embedding: Embedding, kind: str | None = None) ->
         or (kind == "matrix" and len({*values.shape}) > 1)
     ):
         raise ValueError(
-            f"fc has shape {values.shape}, but must be {nodes} x {nodes}, or time series of {nodes} regions"
+            f"fc has shape {values.shape}, but must be {nodes} x {nodes}, "
+            f"or time series of {nodes} regions"
         )
     if values.shape == (nodes, nodes) and kind != "series":
         for half in (values, values.T):

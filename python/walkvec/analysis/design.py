@@ -41,7 +41,8 @@ def model_columns(
         and (varies := values.groupby(person).transform("nunique") > 1).any()
     ):
         raise ValueError(
-            f"{values.name or 'the group'} differs between the scans of {show(people[varies].iloc[0])}; "
+            f"{values.name or 'the group'} differs between the "
+            f"scans of {show(people[varies].iloc[0])}; "
             "this test compares people, so each must belong to one group"
         )
     columns = pd.get_dummies(values.astype(str)) if categorical else values.to_frame()

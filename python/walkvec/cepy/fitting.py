@@ -32,7 +32,8 @@ def word2vec_arguments(given: dict[str, Any], arguments: dict[str, Any]) -> dict
     for name, source in own.items():
         if merged.get(name, arguments[source]) != arguments[source]:
             notice(
-                f"{source}={arguments[source]} overrides {name}={merged[name]} in word2vec_kws, as in cepy"
+                f"{source}={arguments[source]} overrides {name}={merged[name]} in word2vec_kws, "
+                "as in cepy"
             )
         merged[name] = arguments[source]
     return merged

@@ -238,7 +238,7 @@ def similarity(
     method: str = "cosine_similarity",
     norm: str | None = None,
 ) -> Array:
-    """cepy's similarity between the nodes of X and Y, averaged over permutations. It is not centred."""
+    """cepy's uncentred similarity between the nodes of X and Y, averaged over permutations."""
     one_of("method", method, ("cosine_similarity", "hadamard", "l1", "l2"))
     one_of("norm", norm, (None, "l1", "l2", "max"))
     first, second = _weights(X), _weights(X if Y is None else Y)

@@ -42,7 +42,8 @@ def demo(output: str, seed: int) -> None:
         chance = ((group[:, None] == group).sum() - len(group)) / (len(group) * (len(group) - 1))
         share = np.mean(group[nearest] == group)
         click.echo(
-            f"A region's nearest vector is in its own {name} for {share:.0%} of them (chance: {chance:.0%})."
+            f"A region's nearest vector is in its own {name} for {share:.0%} of them (chance: "
+            f"{chance:.0%})."
         )
     try:
         _draw(graph, embedding, output)

@@ -130,11 +130,12 @@ def typed_nodes(graph: wv.Graph, text: str) -> list[Any]:
 
 def _facts(graph: wv.Graph, settings: dict[str, Any]) -> dict[str, Any]:
     linked, edges, weights = graph.linked(), graph.edges(), graph.weights
-    sizes = np.bincount(graph.components())
+    sizes, loops = np.bincount(graph.components()), int((edges.sources == edges.targets).sum())
     sampler, walker_bytes = sampler_plan(graph, settings["p"], settings["q"], settings["strategy"])
     tokens = len(graph) * settings["num_walks"] * settings["walk_length"]
     trainer = choose_trainer(settings["trainer"], len(graph), tokens, Run(settings, 0).objective())
-    trainer_bytes = trainer_memory(trainer, len(graph), settings["dimensions"])
+    bias, dimensions = f"p={settings['p']:g}, q={settings['q']:g}", settings["dimensions"]
+    trainer_bytes = trainer_memory(trainer, len(graph), dimensions)
 
     def listed(chosen: Any) -> str:
         return f"{chosen.sum():,}" + (f" ({some(graph.nodes[chosen])})" if chosen.any() else "")
@@ -142,7 +143,7 @@ def _facts(graph: wv.Graph, settings: dict[str, Any]) -> dict[str, Any]:
     return {
         "read as": graph.form,
         "nodes": listed(np.ones(len(graph), bool)),
-        "edges": f"{graph.n_edges:,}, of which {count(int((edges.sources == edges.targets).sum()), 'self-loop')}",
+        "edges": f"{graph.n_edges:,}, of which {count(loops, 'self-loop')}",
         "direction": "directed, rows are sources" if graph.directed else "undirected",
         "weights": "none"
         if weights is None
@@ -150,8 +151,8 @@ def _facts(graph: wv.Graph, settings: dict[str, Any]) -> dict[str, Any]:
         "isolated": listed(~linked),
         "sinks": listed(linked & (graph.degrees == 0)),
         "components": f"{len(sizes):,}, the largest with {count(int(sizes.max()), 'node')}",
-        "sampler": f"{sampler} at p={settings['p']:g}, q={settings['q']:g}, memory {size_text(walker_bytes)}",
-        "trainer": f"{trainer} at {settings['dimensions']} dimensions, memory {size_text(trainer_bytes)}",
+        "sampler": f"{sampler} at {bias}, memory {size_text(walker_bytes)}",
+        "trainer": f"{trainer} at {dimensions} dimensions, memory {size_text(trainer_bytes)}",
     }
 
 

@@ -185,7 +185,8 @@ def prioritize(path: str, set_name: str | None, **arguments: Any) -> None:
     graph = _start(path, arguments)
     table = wv.evaluate.prioritize(graph, _embedding(graph, arguments), known, top=arguments["top"])
     note(
-        f"found {table.attrs['known']:,} of {len(known):,} known genes; they stay out of the ranking"
+        f"found {table.attrs['known']:,} of {len(known):,} known genes; "
+        "they stay out of the ranking"
     )
     show_table(
         table, arguments["output"], rows=20 if arguments["output"] or not arguments["top"] else None

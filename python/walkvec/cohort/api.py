@@ -115,7 +115,8 @@ def _say_once(remarks: dict[str, list[str]]) -> None:
         notice(f"{count(len(names), 'scan')} ({some(names, 3)}): {kind}")
     if rest := sorted({name for kind in list(remarks)[6:] for name in remarks[kind]}):
         notice(
-            f"{count(len(rest), 'scan')} had more such remarks ({some(rest)}); see the table's remarks"
+            f"{count(len(rest), 'scan')} had more such remarks ({some(rest)}); "
+            "see the table's remarks"
         )
 
 

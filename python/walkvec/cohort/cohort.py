@@ -154,7 +154,7 @@ class Cohort:
     def with_phenotypes(
         self, phenotypes: Any, *, id_column: str | None = None, encoding: str = "utf-8-sig"
     ) -> Cohort:
-        """A copy whose `table` is joined to these phenotypes, which replace any of the same name."""
+        """A copy with these phenotypes in its `table`, in place of any of the same name."""
         scans = [
             Scan(
                 None,
@@ -188,8 +188,10 @@ class Cohort:
     def _people(self, people: Any) -> pd.Series[Any]:
         if people is None and not self.people_known:
             raise ValueError(
-                "nothing says which scans are of the same person; embed the cohort with {subject} in "
-                'a path pattern or with subjects=, or pass people="scan" if each is a different person'
+                "nothing says which scans are of the same person; "
+                "embed the cohort with {subject} in "
+                "a path pattern or with subjects=, or pass "
+                'people="scan" if each is a different person'
             )
         return self.column("subject" if people is None else people)
 
@@ -198,19 +200,20 @@ class Cohort:
         known = np.all([column.notna() for column in columns], axis=0)
         if (lacking := self.ok & ~known).any():
             notice(
-                f"left out {count(int(lacking.sum()), 'scan')} with missing values: {some(self.table['scan'][lacking])}"
+                f"left out {count(int(lacking.sum()), 'scan')} with missing values: "
+                f"{some(self.table['scan'][lacking])}"
             )
         return np.flatnonzero(self.ok & known)
 
     def identify(self, *, people: Any = None, kind: str = "unit") -> pd.DataFrame:
-        """The share of scans whose nearest other scan is the same person's, beside the raw edges'."""
+        """How often a scan's nearest other scan is the same person's, beside the raw edges."""
         who = self._people(people)
         rows = self._complete([who])
         both = {"embedding": self.features(kind)[rows], "raw edges": self.features("edges")[rows]}
         return analysis.identification(both, who.iloc[rows])
 
     def outliers(self) -> pd.DataFrame:
-        """How typical each scan is, by its embedding and by its raw edges, the least typical first."""
+        """How typical each scan is, by its embedding and its raw edges, the least first."""
         both = {"embedding": self.features()[self.ok], "raw edges": self.features("edges")[self.ok]}
         return analysis.outliers(both, self.table["scan"][self.ok])
 

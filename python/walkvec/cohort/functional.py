@@ -78,8 +78,10 @@ def paired(
     rows = [row for row, partner in enumerate(partners) if partner and ok[row]]
     if not rows:
         raise ValueError(
-            f"no functional scan ({some((s.name for s in signals), 3)}) has the person and session of "
-            f"a structural one ({some(table['scan'], 3)}); give both as path patterns with {{subject}}"
+            "no functional scan "
+            f"({some((s.name for s in signals), 3)}) has the person and session of "
+            f"a structural one ({some(table['scan'], 3)}); give "
+            f"both as path patterns with {{subject}}"
         )
     if lacking := [
         name for name, partner in zip(table["scan"], partners, strict=True) if not partner

@@ -90,14 +90,16 @@ def _joined(
     if not any(matches):
         raise ValueError(
             f"no id in the column {id_column!r} ({some(ids, 3)}) matches a scan's "
-            f"({some(dict.fromkeys(scan.subject for scan in scans), 3)}); check id_column=, or give "
+            f"({some(dict.fromkeys(scan.subject for scan in scans), 3)}); check id_column=, "
+            "or give "
             "a path pattern with {subject} in it"
         )
     if lacking := [scan.name for scan, match in zip(scans, matches, strict=True) if not match]:
         notice(f"no phenotypes for {count(len(lacking), 'scan')}: {some(lacking, 20)}")
     if unused := [ids[rows[pair][0]] for pair in rows.keys() - set(wanted)]:
         notice(
-            f"no scan for {count(len(unused), 'id')} of the phenotypes: {some(sorted(unused, key=str), 20)}"
+            f"no scan for {count(len(unused), 'id')} of the phenotypes: "
+            f"{some(sorted(unused, key=str), 20)}"
         )
 
     joined: dict[str, Any] = {

@@ -1,4 +1,4 @@
-"""Phenotype prediction that leaks neither through a person's other scans nor through the reference."""
+"""Phenotype prediction with no leak through a person's other scans or the reference."""
 
 from __future__ import annotations
 

@@ -47,7 +47,7 @@ class Loader:
     """Those of `Graph`, without `nodes`."""
     node_table: Any = None
     node_orders: tuple[Array, ...] = ()
-    """The cohort's nodes, as the inputs and as the results call them. Empty until they are known."""
+    """The cohort's nodes, as the inputs and as the results call them, once they are known."""
 
     def load(self, source: Any) -> tuple[Graph, bool]:
         """The graph, and whether its input lists only the nodes that have edges."""

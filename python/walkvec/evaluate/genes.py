@@ -27,7 +27,7 @@ Scorer = Callable[[Array], Array]
 
 
 def _scorers(graph: Graph, embedding: Embedding) -> dict[str, Scorer]:
-    """Each maps columns of weights on the known genes, which sum to 1, to a score for every gene."""
+    """Each maps columns of weights on the known genes, which sum to 1, to scores for all."""
     from scipy.sparse import diags_array
 
     rows = embedding.rows_matching(graph, ("the embedding", "the graph"))
@@ -79,7 +79,8 @@ def prioritize(
         )
     if lacking:
         notice(
-            f"{count(len(lacking), 'known gene')} of {len(names):,} not in the network: {some(lacking, 50)}"
+            f"{count(len(lacking), 'known gene')} of {len(names):,} not in the network: "
+            f"{some(lacking, 50)}"
         )
     rows = np.unique(rows[rows >= 0])
     scorers, weights = _scorers(graph, embedding), _known_weights(len(graph), [rows])
@@ -129,8 +130,9 @@ def disease_recall(
     n_jobs: int | None = -1,
     progress: bool | None = None,
 ) -> pd.DataFrame:
-    """Cross-validated recall at 25 and 100 of `prioritize`, beside random walk with restart and degree.
+    """Cross-validated recall at 25 and 100 of `prioritize`, beside two baselines.
 
+    The baselines are random walk with restart, and degree alone.
     Each fold of a set is hidden in turn and sought from the rest, which stay out of the ranking.
     A set's recall is the share of its genes in the network that were found; genes outside the
     network are not in the denominator. The table has the mean and standard deviation over sets.
@@ -166,7 +168,8 @@ def disease_recall(
         )
     if skipped:
         notice(
-            f"skipped {count(len(skipped), 'set')} with under {min_size} genes in the network: {some(skipped, 20)}"
+            f"skipped {count(len(skipped), 'set')} with under {min_size} genes in the network: "
+            f"{some(skipped, 20)}"
         )
     trials = []
     for number, (name, members) in enumerate(rows.items()):

@@ -47,7 +47,7 @@ def _among(keys: Array, sorted_keys: Array) -> Array:
 
 
 def non_edges(graph: Graph, wanted: int, rng: np.random.Generator) -> Array:
-    """Up to `wanted` distinct pairs without an edge, drawn evenly among the nodes that have edges."""
+    """Up to `wanted` distinct pairs without an edge, drawn evenly among linked nodes."""
     links, usable = _links(graph), np.flatnonzero(graph.linked())
     present = _keys(links.sources, links.targets, len(graph))
     absent = len(usable) * (len(usable) - 1) // (1 if graph.directed else 2) - len(present)

@@ -94,7 +94,7 @@ def resolve(method: str, preset: str, given: dict[str, Any]) -> dict[str, Any]:
         raise ValueError(
             f"{', '.join(foreign)} does not apply to {method}, which takes {', '.join(names)}"
         )
-    values = _DEFAULTS | with_preset(preset, **given)
+    values: dict[str, Any] = _DEFAULTS | with_preset(preset, **given)
     settings = {name: values[name] for name in names}
     settings |= {name: _CHECKS[name](name, values[name]) for name in names if name in _CHECKS}
     for name, reason in _unused(settings).items():

@@ -78,7 +78,8 @@ def read_labels(path: PathLike, *, column: str | None = None, encoding: str = "u
         if header and (column or len(header) > 2):
             if column not in header:
                 raise ValueError(
-                    f"choose the classes among the columns {some(header[1:], 30)} with label_column="
+                    "choose the classes among the columns "
+                    f"{some(header[1:], 30)} with label_column="
                 )
             chosen = slice(header.index(str(column)), header.index(str(column)) + 1)
         classes: dict[str, list[str]] = {}
@@ -100,7 +101,8 @@ def read_genes(path: PathLike, *, encoding: str = "utf-8-sig") -> list[str]:
                 header[0]
             ).startswith(("disease", "pathway", "set", "term")):
                 raise ValueError(
-                    f"this looks like a table of gene sets ({some(header)}); choose one with set_name="
+                    f"this looks like a table of gene sets ({some(header)}); "
+                    "choose one with set_name="
                 )
             rows = [row[:1] for row in rows]
         return list(dict.fromkeys(gene for row in rows for cell in row for gene in _members(cell)))

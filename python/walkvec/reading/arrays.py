@@ -132,6 +132,12 @@ def _node_names(arrays: dict[str, Any], key: str, size: int) -> list[Any] | None
     return names
 
 
+def _described(value: Any) -> str:
+    if value is None:
+        return "pickled objects, which are never loaded"
+    return str(getattr(value, "shape", "text"))
+
+
 def choose_array(
     path: Path, options: ReadOptions, *, square: bool
 ) -> tuple[str, Any, dict[str, Any]]:
@@ -148,10 +154,7 @@ def choose_array(
         or (name in (options.key, "") and _is_numeric(value))
     }
     if not usable:
-        held = [
-            f"{name} {getattr(value, 'shape', 'pickled objects, which are never loaded' if value is None else 'text')}".strip()
-            for name, value in arrays.items()
-        ]
+        held = [f"{name} {_described(value)}".strip() for name, value in arrays.items()]
         raise ValueError(
             f"it holds no square matrix of numbers, only: {some(held, 20) or 'nothing'}"
         )

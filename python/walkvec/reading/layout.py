@@ -110,7 +110,7 @@ def read_cells(path: Path, options: ReadOptions, *, dates: bool = False) -> Cell
 
 
 def read_table(path: Path, options: ReadOptions) -> RawGraph:
-    """The first piece of a long text shows what it is; an edge list's others are split on threads."""
+    """The first piece of a long text shows what it is. An edge list's others go to threads."""
     text, later = "", []
     if format_suffix(path) in sheets.SUFFIXES:
         cells = read_cells(path, options)

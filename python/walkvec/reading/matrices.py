@@ -30,7 +30,7 @@ def name_key(name: str) -> str:
 
 
 def repeats_names(top: list[str], side: list[str]) -> bool:
-    """Whether a table's first row and first column name the same nodes, whatever those look like."""
+    """Whether a table's first row and first column name the same nodes."""
     if not side or len({*side}) < len(side) or (is_number(top[0]) and top[0] not in side):
         return False
     shared = {*map(name_key, top)} & {*map(name_key, side)}
@@ -207,7 +207,8 @@ def _matched_names(grid: Grid, stated: bool) -> tuple[list[str] | None, list[str
         )
     if not (rows and columns) and not grid.is_square:
         raise ValueError(
-            f"the table has {count(len(grid.body), 'row')} of {count(grid.width, 'value')}; a matrix "
+            f"the table has {count(len(grid.body), 'row')} of {count(grid.width, 'value')}; "
+            "a matrix "
             "must be square unless both its rows and its columns are named, and for an edge list "
             "pass source= and target="
         )

@@ -42,7 +42,8 @@ def read_text(path: Path, encoding: str) -> str:
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
         raise ValueError(
-            f"line {line} is not {error.encoding.upper()} text (byte 0x{error.object[error.start]:02x}); "
+            f"line {line} is not {error.encoding.upper()} text (byte "
+            f"0x{error.object[error.start]:02x}); "
             'save it as UTF-8, or name its encoding, such as encoding="cp1252" or "utf-16"'
         ) from None
     if "\0" in text:
@@ -162,11 +163,11 @@ class Style:
             io.StringIO(text), delimiter=self.delimiter, skipinitialspace=True, strict=True
         )
         try:
-            rows = {first_line + reader.line_num - 1: row for row in reader if row}
+            rows = [(row, first_line + reader.line_num - 1) for row in reader if row]
         except csv.Error as error:
             line = first_line + reader.line_num - 1
             raise ValueError(f"line {line}: the quotes do not pair up ({error})") from None
-        return from_rows(list(rows.values()), list(rows), self.delimiter)
+        return from_rows([row for row, _ in rows], [line for _, line in rows], self.delimiter)
 
 
 def split_text(text: str, delimiter: str | None) -> Cells:

@@ -21,7 +21,8 @@ def methods_paragraph(settings: dict[str, Any], *, cohort: bool) -> str:
     text = f"Nodes were embedded by {method}, with walkvec {settings.get('walkvec', '')}. "
     if "num_walks" in settings:
         text += (
-            f"From each node, {settings['num_walks']} random walks of {settings['walk_length']} nodes "
+            f"From each node, {settings['num_walks']} random walks "
+            f"of {settings['walk_length']} nodes "
             f"trained a model of {settings['dimensions']} dimensions with a window of "
             f"{settings['window']}. "
         )

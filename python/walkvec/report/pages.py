@@ -143,9 +143,11 @@ def _comparison_section(table: pd.DataFrame) -> _Section:
     )
     found, raw = ((table[column] < 0.05).sum() for column in ("p_corrected", "raw_p_corrected"))
     text = (
-        f"{found} of {len(table)} regions differ at a corrected p below 0.05; on the raw edges, {raw} "
+        f"{found} of {len(table)} regions differ at a corrected p below 0.05; on the raw edges, "
+        f"{raw} "
         f"do. The test permuted {about['people']} people ({groups or 'taken as a quantity'}) "
-        f"{about['permutations']:,} times with seed {about['seed']}{adjusted}. The effect size is the "
+        f"{about['permutations']:,} times with seed "
+        f"{about['seed']}{adjusted}. The effect size is the "
         "share of a region's variance that is explained. The largest effects:"
     )
     strongest = table.sort_values("effect_size", ascending=False).head(15)
@@ -189,7 +191,7 @@ def cohort_report(
     check_report_output(path, [])
     sections = [] if comparison is None else [_comparison_section(comparison)]
     if identification is not None:
-        text = "The share of scans whose nearest other scan, by Pearson's correlation, is the same person's."
+        text = "How often a scan's nearest other scan, by correlation, is the same person's."
         sections.append(_Section("Test-retest identification", text, identification.reset_index()))
     for target, table in (predictions or {}).items():
         text = "Ridge models, cross-validated by person, with a new reference for each fold."

@@ -48,7 +48,7 @@ class Fit:
 def noise_distribution(frequency: Array) -> Array:
     """The chance of each node as a negative sample."""
     weights: Array = frequency.astype(np.float64) ** 0.75
-    weights /= weights.sum() or 1
+    weights /= float(weights.sum()) or 1
     return weights
 
 

@@ -1,0 +1,90 @@
+"""Runs the examples of the manual and of the docstrings."""
+
+import doctest
+import importlib
+import os
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from reference import planted
+
+import walkvec as wv
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL
+    )
+
+
+@pytest.fixture
+def example_files(tmp_path, monkeypatch):
+    """The files that the examples name, all generated."""
+    if os.environ.get("WALKVEC_DATA"):
+        monkeypatch.setenv("WALKVEC_DATA", str(Path(os.environ["WALKVEC_DATA"]).resolve()))
+    monkeypatch.setenv("MPLBACKEND", "agg")
+    monkeypatch.chdir(tmp_path)
+    Path("scans").mkdir(), Path("functional").mkdir()
+    rng = np.random.default_rng(0)
+    for scan in range(20):
+        name = f"sub-{scan // 2 + 1:02}_ses-{scan % 2 + 1}"
+        brain = wv.datasets.synthetic_connectome(regions=20, modules=2, seed=scan)
+        np.savetxt(f"scans/{name}_sc.csv", np.triu(brain.to_numpy()), "%d", ",")
+        np.savetxt(f"functional/{name}_bold.csv", rng.normal(size=(50, 20)), delimiter=",")
+    pd.DataFrame({"name": brain.nodes} | brain.node_info).to_csv("regions.csv", index=False)
+    people = {
+        "participant_id": [f"sub-{n:02}" for n in range(1, 11)],
+        "age": rng.integers(20, 70, 10),
+    }
+    people |= {"group": ["patient", "control"] * 5, "sex": [*"FFFFFMMMMM"]}
+    pd.DataFrame(people).to_csv("participants.tsv", sep="\t", index=False)
+
+    graph, group = planted()
+    Path("network.tsv").write_text(
+        "".join(f"g{a}\tg{b}\n" for a, b in np.argwhere(graph.to_numpy()))
+    )
+    Path("functions.txt").write_text("".join(f"g{node} f{own}\n" for node, own in enumerate(group)))
+    genes = [f"g{node}" for node in range(12)]
+    Path("genes.txt").write_text("\n".join(genes))
+    Path("diseases.gmt").write_text("\t".join(["disease", "", *genes]))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def test_the_manuals_examples_run(page, example_files, cli):
+    for extra in ("matplotlib", "sklearn", "gensim"):
+        pytest.importorskip(extra)
+    scope, left_out = {}, 0
+    for code in blocks(page, "python"):
+        if re.search(r"fetch\(|get_example\(", code) and not os.environ.get("WALKVEC_DATA"):
+            left_out += 1
+        elif "torch" not in code:
+            exec(code, scope)
+    for line in "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines():
+        if line.startswith("walkvec "):
+            assert cli(*shlex.split(line, comments=True)[1:])
+    if left_out:
+        pytest.skip(f"{left_out} examples need WALKVEC_DATA")
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_the_torch_examples_run():
+    pytest.importorskip("torch_geometric", reason="`make test-torch` runs this")
+    scope = {}
+    for code in blocks(ROOT / "docs/backends.md", "python"):
+        if "torch" in code:
+            exec(code, scope)
+    assert scope["positive"].shape[1] == 5
+
+
+@pytest.mark.parametrize("name", ["graph.graph", "walks.walker", "methods.api", "gensim"])
+def test_the_docstrings_examples_run(name):
+    outcome = doctest.testmod(importlib.import_module(f"walkvec.{name}"))
+    assert outcome.attempted > 0 and outcome.failed == 0
