@@ -131,9 +131,9 @@ def median_seconds(work: Any, runs: int = 5) -> float:
 
 
 def gensim_fit(
-    bench: Bench, graph: wv.Graph, walking: dict[str, Any], **options: Any
+    bench: Bench, graph: wv.Graph, walking: dict[str, Any], in_memory: bool = False, **options: Any
 ) -> tuple[wv.Embedding, dict[str, Any]]:
-    """gensim's skip-gram on walkvec's walks of seed 1, from a file: its quickest way."""
+    """gensim's skip-gram on walkvec's walks of seed 1, from a file or from lists in memory."""
     from walkvec.writing.walks import line_formatter
 
     walks = np.random.default_rng(0).permutation(wv.random_walks(graph, seed=1, **walking))
@@ -147,7 +147,13 @@ def gensim_fit(
             file.write(lines(part))
     options = {"vector_size": 128, "window": 10} | options
     result = bench.run(
-        "gensim", "train", corpus=corpus, nodes=len(graph), output=output, options=options
+        "gensim",
+        "train",
+        corpus=corpus,
+        nodes=len(graph),
+        output=output,
+        in_memory=in_memory,
+        options=options,
     )
     Path(corpus).unlink()
     return wv.Embedding(*np.load(output), graph.nodes, ~graph.linked()), result

@@ -1,7 +1,7 @@
 //! Index arrays that let numpy sum gradient rows by node with dense operations alone.
 
-/// The rows in one bucket: about what the L2 cache holds at 128 dimensions.
-const BUCKET_ROWS: usize = 1024;
+/// The rows in one bucket: enough that numpy's threads seldom wait for the GIL.
+const BUCKET_ROWS: usize = 4096;
 
 /// Ids that occur about equally often. `rows` is a `depth` x `ids.len()` matrix
 /// whose column `j` lists where `ids[j]` occurs, filled up with the blank row.

@@ -183,6 +183,9 @@ def test_faults_give_one_line_with_the_file_and_the_cause(read, contents, messag
 def test_the_named_options_decide(read):
     assert read("0,1,2\n1,0,3\n2,3,0\n", layout="matrix").to_numpy()[1, 2] == 3
     assert len(read("5,1,2\n1,0,3\n2,3,1\n", layout="edges")) == 5
+    assert read(text(MATRIX), weight=None).weights is None
+    with pytest.raises(ValueError, match="key= does not apply"):
+        read(text(MATRIX), key="sc")
     assert read("a\tb\t1,234\n", decimal=".").weights[0] == 1234
     assert read(b"a,caf\xe9\n", encoding="cp1252").nodes.tolist() == ["a", "café"]
 

@@ -85,14 +85,14 @@ def speed(bench: Bench, path: Any) -> None:
     tables = {name: np.load(output) for name, output in outputs.items()}
     for name, options in (("gensim", {}), ("gensim, sample=0", {"sample": 0})):
         found, fits[name] = gensim_fit(
-            bench, graph, CONNECTOME, vector_size=30, window=3, **options
+            bench, graph, CONNECTOME, in_memory=True, vector_size=30, window=3, **options
         )
         tables[name] = found.vectors, found.context
     same_walks = wv.random_walks(graph, seed=1, **CONNECTOME)
     losses = {
         name: f"{sgns_loss(same_walks, *table):.4f}"
         for name, table in tables.items()
-        if name != "cepy"
+        if name not in ("cepy", "ensmallen")  # their scores are not W W'
     }
     process = bench.command(
         "embed", path, "-o", bench.file(".npz"), "--preset", "connectome", "--seed", 1, runs=9

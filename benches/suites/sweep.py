@@ -7,12 +7,12 @@ from typing import Any
 import networkx as nx
 import numpy as np
 import pandas as pd
-from scipy import io, sparse
-
 import walkvec as wv
+from scipy import io, sparse
+from walkvec import analysis, evaluate
+
 from benches import graphs
 from benches.harness import NETWORK, Bench, gensim_fit, median_seconds, seconds, times
-from walkvec import analysis, evaluate
 
 Case = tuple[str, Callable[[], Any], str, Callable[[], Any]]
 

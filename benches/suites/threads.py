@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-
 import walkvec as wv
+
 from benches import graphs
 from benches.harness import Bench, median_seconds, seconds, times
 

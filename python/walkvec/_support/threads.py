@@ -130,11 +130,13 @@ def thread_map(threads: int) -> Iterator[Map]:
             helper.result()
         return results
 
-    with (
-        serial_blas(),
-        ThreadPoolExecutor(threads - 1, initializer=_limit_blas) as pool,
-    ):
-        yield run
+    pool = ThreadPoolExecutor(threads - 1, initializer=_limit_blas)
+    try:
+        with serial_blas():
+            yield run
+        pool.shutdown()
+    finally:  # Ctrl-C does not wait for the helpers' last tasks
+        pool.shutdown(wait=False)
 
 
 def slices(total: int, size: int) -> list[slice]:

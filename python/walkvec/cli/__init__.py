@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import signal
 import sys
 import warnings
-from typing import Any
 
 import click
 
@@ -29,15 +29,12 @@ for _module in (graphs, demo, cohorts, networks):
             walkvec.add_command(_command)
 
 
-def _show_warning(message: Any, *_: Any, **__: Any) -> None:
-    note(f"note: {as_flags(str(message))}")
-
-
 def run(arguments: list[str] | None = None) -> int:
     """Runs a command line and returns its exit status. A failure is one line."""
+    say_once = functools.cache(lambda message: note(f"note: {as_flags(message)}"))
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = _show_warning
+            warnings.showwarning = lambda message, *_, **__: say_once(str(message))
             warnings.simplefilter("default", UserWarning)
             return int(walkvec.main(arguments, "walkvec", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from pathlib import Path
 from typing import Any
 
 import click
@@ -69,6 +70,8 @@ def embed(
         check_output(output, inputs)
     if report:
         wv.report.check_report_output(report, inputs)
+    if fc:
+        Path(fc).stat()  # a mistyped name should not cost a run
     graph = read(path, arguments)
     if output:
         sizes = with_preset(arguments["preset"] or "network", dimensions=arguments["dimensions"])

@@ -125,7 +125,7 @@ def evaluate(path: str, **arguments: Any) -> None:
             graph, _embedding(graph, arguments), sets, **options, **RUNNING.given(arguments)
         )
         note(
-            "genes are ranked by mean similarity to the known ones, which stay out of the ranking; "
+            "genes are ranked by Fisher's discriminant of the known ones, which stay out of the ranking; "
             f"recall counts only genes in the network ({len(table.attrs['not_found']):,} are not)"
         )
         note(f"sets skipped as too small: {', '.join(table.attrs['skipped']) or 'none'}")
@@ -165,7 +165,7 @@ def predict_links(path: str, sources: str | None, **arguments: Any) -> None:
 @EMBEDDING
 @READING
 def prioritize(path: str, set_name: str | None, **arguments: Any) -> None:
-    """Rank candidate genes by their mean similarity to known ones.
+    """Rank candidate genes by their likeness to known ones.
 
     \b
     walkvec prioritize interactome.csv --known genes.txt -o candidates.csv

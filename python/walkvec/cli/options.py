@@ -65,7 +65,7 @@ READING = (
     + option("--source", str, "The column of sources, by name or by position from 0.")
     + option("--target", str, "The column of targets.")
     + option("--weight", str, "The column or attribute of weights.")
-    + option("--unweighted", bool, "Ignore an edge list's weights.")
+    + option("--unweighted", bool, "Ignore the weights.")
     + option("--delimiter", str, "The separator, if it is not found.")
     + option("--decimal", (".", ","), "The decimal mark, if it is ambiguous.", metavar="[.|,]")
     + option("--encoding", str, "The text encoding.  [default: UTF-8]")

@@ -46,7 +46,9 @@ def _survey(
     )
     node_table = rules.pop("nodes", None)
     loader = Loader(
-        reading, {name: value for name, value in rules.items() if value is not None}, node_table
+        reading,
+        {name: value for name, value in rules.items() if value is not None or name == "weight"},
+        node_table,
     )
     return scans, scan_table(scans, phenotypes, id_column, reading.encoding), loader
 

@@ -92,9 +92,7 @@ def fit_reference(
         if len(first) == len(graph) and np.array_equal(first.nodes, input_nodes)
         else named.node_info
     )
-    rules = first.settings | {
-        name: value for name, value in loader.options.items() if value is not None
-    }
+    rules = first.settings | loader.options
     reference.settings["graph"] = rules | {"directed": graph.directed}
     reference.settings["cohort"] = {
         "scans": mean.size,

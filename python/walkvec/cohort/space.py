@@ -68,7 +68,9 @@ class Loader:
             options = {name: value for name, value in options.items() if name not in data.settings}
             raw, partial_list = data.as_raw(), data.from_list
         else:
-            raw = inputs.raw_graph(data, "weight")
+            raw = inputs.raw_graph(
+                data, None if self.reading.weight is None else str(self.reading.weight)
+            )
             partial_list = raw.is_list
         if not self.node_orders:
             options = options | {"largest_component": False}

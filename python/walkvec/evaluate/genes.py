@@ -13,6 +13,7 @@ from walkvec._support.checks import Array, count, notice, some, whole
 from walkvec._support.progress import progress_bar
 from walkvec._support.threads import slices, thread_count, thread_map
 from walkvec.embedding import Embedding
+from walkvec.embedding.vectors import centered
 from walkvec.evaluate.common import find_typed, summary
 from walkvec.graph import Graph, as_graph
 from walkvec.reading.annotations import read_gene_sets, read_genes
@@ -26,12 +27,24 @@ _RESTART_STEPS = 12
 Scorer = Callable[[Array], Array]
 
 
+def _whitened(embedding: Embedding) -> Array:
+    """Centred vectors of equal variance in every direction, whose dot products are Fisher's score.
+
+    The covariance is shrunk the more, the fewer nodes there are for each dimension.
+    """
+    vectors, trained = centered(embedding.vectors, embedding.isolated), (~embedding.isolated).sum()
+    variances, axes = np.linalg.eigh((vectors.T @ vectors).astype(np.float64) / trained)
+    shrinkage = 10 * embedding.dimensions / trained * variances.mean() + 1e-30
+    white: Array = vectors @ (axes / np.sqrt(variances + shrinkage)).astype(np.float32)
+    return white
+
+
 def _scorers(graph: Graph, embedding: Embedding) -> dict[str, Scorer]:
     """Each maps columns of weights on the known genes, which sum to 1, to scores for all."""
     from scipy.sparse import diags_array
 
     rows = embedding.rows_matching(graph, ("the embedding", "the graph"))
-    unit, isolated = embedding.features("centered")[rows], embedding.isolated[rows]
+    white, isolated = _whitened(embedding)[rows], embedding.isolated[rows]
     strengths = graph.strengths
     step = (
         (diags_array((1 - RESTART) / np.where(strengths > 0, strengths, 1)) @ graph.to_scipy())
@@ -40,7 +53,7 @@ def _scorers(graph: Graph, embedding: Embedding) -> dict[str, Scorer]:
     )
 
     def by_embedding(known: Array) -> Array:
-        return np.where(isolated[:, None], -np.inf, unit @ (unit.T @ known))
+        return np.where(isolated[:, None], -np.inf, white @ (white.T @ known))
 
     def by_restart(known: Array) -> Array:
         visits = restarts = RESTART * known
@@ -64,8 +77,9 @@ def _known_weights(nodes: int, groups: list[Array]) -> Array:
 def prioritize(
     graph: Any, embedding: Embedding, known: Any, *, top: int | None = None
 ) -> pd.DataFrame:
-    """Ranks the other genes by their mean `similarity()` to the `known` ones, a list or a file.
+    """Ranks the other genes by their likeness to the `known` ones, a list or a file.
 
+    The score is Fisher's linear discriminant between the known genes and all genes.
     Each gene's rank by random walk with restart and its degree stand beside it. Known genes that
     are not in the graph raise a warning and are listed in `attrs["not_found"]`.
     """

@@ -32,7 +32,7 @@ class Graph(Labelled):
             and network.
         directed: By default, the direction that the input stores or shows. False mirrors a
             triangular matrix and averages any other asymmetry.
-        weight: The edge attribute or column that holds the weights. None ignores it.
+        weight: The edge attribute or column that holds the weights. None ignores all weights.
         duplicates: "sum", "mean" or "max", for an edge list that repeats an edge.
         negative_weights: "error", "clip" to drop such edges, or "abs".
         transform: "log1p", "sqrt" or "binary", applied to the weights.
@@ -78,6 +78,8 @@ class Graph(Labelled):
         labels = label_array(np.arange(raw.edges.size)) if raw.labels is None else raw.labels
 
         edges = rules.valid_weights(raw.edges, labels, negative_weights)
+        if weight is None and edges.weights is not None:
+            edges = rules.without_zeros(edges)._replace(weights=None)
         if flag("transpose", transpose):
             edges = edges.flipped()
         edges, self.directed = rules.oriented(raw, edges, labels, directed, duplicates)

@@ -6,7 +6,7 @@ import importlib
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import asdict, fields
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,12 @@ _READERS = {
     ".parquet": "edge_lists.read_parquet",
     ".pq": "edge_lists.read_parquet",
     ".sif": "edge_lists.read_sif",
+}
+_TABLES = ("text", ".xlsx", ".xlsm", ".parquet", ".pq")
+_ONLY_FOR = {
+    "key": (*arrays.LOADERS, ".xlsx", ".xlsm", ".graphml"),
+    "source": _TABLES,
+    "target": _TABLES,
 }
 _REFUSED = {
     ".xls": "save it as .xlsx or .csv",
@@ -72,6 +78,8 @@ def split_options(options: dict[str, Any]) -> tuple[ReadOptions, dict[str, Any]]
     rest = {name: value for name, value in options.items() if name not in names}
     if unknown := rest.keys() - Graph.__init__.__kwdefaults__.keys():  # type: ignore[union-attr]
         raise TypeError(f"there is no option {', '.join(sorted(unknown))}")
+    if reading.weight is None:
+        rest["weight"] = None
     if is_path(rest.get("nodes")):
         from walkvec.reading.tables import read_node_table
 
@@ -85,6 +93,10 @@ def raw_graphs(path: Path, options: ReadOptions) -> list[Callable[[], RawGraph]]
     suffix = ".sif" if options.layout == "sif" else format_suffix(path)
     if suffix in _REFUSED:
         raise ValueError(f"{suffix} files are not read; {_REFUSED[suffix]}")
+    is_text = suffix not in (*arrays.LOADERS, *_READERS, *_TABLES)
+    for name, formats in _ONLY_FOR.items():
+        if getattr(options, name) is not None and ("text" if is_text else suffix) not in formats:
+            raise ValueError(f"{name}= does not apply to this kind of file")
     if suffix in arrays.LOADERS:
         return arrays.read_arrays(path, options)
     module, name = _READERS.get(suffix, "layout.read_table").split(".")
@@ -137,7 +149,7 @@ def read_graph(
         **graph_options: The options of `Graph`. Here `nodes` may be the path of a node table.
     """
     reading = ReadOptions(key, layout, header, source, target, weight, delimiter, decimal, encoding)
-    _, rest = split_options(graph_options | {"encoding": encoding})
+    _, rest = split_options(graph_options | asdict(reading))
     with blaming(path) as file:
         return named_graph(chosen_graph(raw_graphs(file, reading), index), rest)
 

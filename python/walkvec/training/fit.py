@@ -11,7 +11,7 @@ from walkvec._support.progress import progress_bar
 from walkvec._support.threads import thread_map
 from walkvec.training.counts import fit_counts, planned_steps, symmetric_counts
 from walkvec.training.objective import Fit, Objective, WarmStart, keep_chances
-from walkvec.training.stream import fit_stream
+from walkvec.training.stream import fit_stream, shard_plan
 from walkvec.walks.corpus import Corpus
 
 # Constants, so that the choice of trainer is the same on every machine.
@@ -60,8 +60,8 @@ def choose_trainer(wanted: str, nodes: int, tokens: int, objective: Objective) -
 
 def trainer_memory(trainer: str, nodes: int, dimensions: int) -> int:
     if trainer == "counts":
-        return 16 * nodes**2 + 60 * nodes * dimensions
-    return nodes * (8 * dimensions + 100) + 10**6 * dimensions
+        return 12 * nodes**2 + 60 * nodes * dimensions
+    return nodes * (8 * dimensions + 100) + 2 * 10**6 * dimensions
 
 
 def require_memory(trainer: str, nodes: int, dimensions: int) -> None:
@@ -70,12 +70,9 @@ def require_memory(trainer: str, nodes: int, dimensions: int) -> None:
     memory.require(trainer_memory(trainer, nodes, dimensions), what, fix)
 
 
-def fit_matrix(counts: Array, objective: Objective, run: Run, *, forward: bool = False) -> Fit:
-    """Trains on float32 counts, or on `forward` integer counts that are yet to be mirrored."""
+def fit_matrix(counts: Array, objective: Objective, run: Run) -> Fit:
     rng = seeds.generator(run.seed, seeds.TRAINING)
     with thread_map(run.threads) as map_, progress_bar("training", 1, run.progress) as advance:
-        if forward:
-            counts = symmetric_counts(counts, map_)
         fit = fit_counts(counts, objective, run.start, rng, map_, advance)
     return replace(fit, report={"trainer": "counts"})
 
@@ -97,10 +94,13 @@ def fit_corpus(corpus: Corpus, run: Run, objective: Objective | None = None) -> 
             pairs, ended_early = corpus.count_pairs(
                 objective.window, keep, thinning, run.threads, advance
             )
-        fit = fit_matrix(pairs, objective, run, forward=True)
+        with thread_map(run.threads) as map_:
+            pairs = symmetric_counts(pairs, map_)
+        fit = fit_matrix(pairs, objective, run)
     elif trainer == "stream":
         rng = seeds.generator(run.seed, seeds.TRAINING)
-        with thread_map(run.threads) as map_, progress_bar("training", 1, run.progress) as advance:
+        threads = min(run.threads, 1 + shard_plan(corpus.tokens * objective.epochs)[0])
+        with thread_map(threads) as map_, progress_bar("training", 1, run.progress) as advance:
             fit = fit_stream(corpus, census, keep, objective, run.start, rng, map_, advance)
     else:
         from walkvec.training.word2vec import fit_gensim

@@ -24,11 +24,19 @@ from walkvec.training.optimizer import RowOptimizer
 from walkvec.training.shard import GROUP, ShardLoss
 from walkvec.walks.corpus import Census, Corpus
 
-# An odd number of groups keeps a group's rows from falling on the same cache lines.
-_SHARD_TOKENS = 65 * GROUP
-_MOST_SHARDS = 32
 _FEWEST_STEPS = 500
 _LOSSES_PER_EPOCH = 20
+
+
+def shard_plan(tokens: int) -> tuple[int, int]:
+    """The shards in a step, and the most tokens in each, for a run of so many tokens.
+
+    A longer run can afford larger steps, whose threads spend less time waiting for the GIL.
+    """
+    step_groups = tokens // (_FEWEST_STEPS * GROUP)
+    # An odd number of groups keeps a group's rows from falling on the same cache lines.
+    groups = int(np.clip(step_groups // 8, 64, 254)) | 1
+    return int(np.clip(round(step_groups / groups), 1, 16)), groups * GROUP
 
 
 @dataclass(frozen=True)
@@ -65,13 +73,13 @@ class _Trainer:
 
         # The constants were tuned at 128 dimensions and window 10; gradients scale with both.
         pairs = (census.pair_weight.sum() / census.visits.sum() / 10) ** 2
-        self._optimizer = RowOptimizer(table, prior=30 * pairs * 128 / objective.dimensions)
+        self._optimizer = RowOptimizer(table, prior=20 * pairs * 128 / objective.dimensions)
         # Adagrad's steps shrink over a long run, so the decay that they balance must too.
         visits = census.visits.sum() * objective.epochs / census.met.sum()
-        self._decay = 0.004 * min(1, 800 / visits)
+        self._decay = 0.003 * min(1, 800 / visits)
 
-        shards = int(np.clip(self._tokens // (_FEWEST_STEPS * _SHARD_TOKENS), 1, _MOST_SHARDS))
-        step_tokens = shards * (_SHARD_TOKENS - GROUP)
+        shards, self._shard_tokens = shard_plan(self._tokens)
+        step_tokens = shards * (self._shard_tokens - GROUP)
         self._fetches = (f for _ in range(objective.epochs) for f in corpus.shuffled(step_tokens))
         self._local = threading.local()
         self._gradients = np.empty((0, objective.dimensions), np.float32)
@@ -81,7 +89,7 @@ class _Trainer:
             return None
         walks = fetch()
         nodes, numbers = _core.join(walks, self._keep, seeds.draw(self._rng))
-        shards = max(1, -(-len(nodes) // _SHARD_TOKENS))
+        shards = max(1, -(-len(nodes) // self._shard_tokens))
         shard_size = (-(-len(nodes) // (GROUP * shards)) | 1) * GROUP
         ids = np.full((2, shards * shard_size), -1, np.int32)
         ids[:, : len(nodes)] = nodes, nodes + self._context_offset
@@ -91,7 +99,9 @@ class _Trainer:
 
     def _shard(self, step: _Step, tokens: slice, measure: bool) -> tuple[float, float]:
         if not hasattr(self._local, "loss"):
-            self._local.loss = ShardLoss(self._objective, self._reach, _SHARD_TOKENS, np.float32)
+            self._local.loss = ShardLoss(
+                self._objective, self._reach, self._shard_tokens, np.float32
+            )
         loss: ShardLoss = self._local.loss
         ids, walks = step.ids[:, tokens], step.walks[tokens]
         out = self._gradients[: step.ids.size].reshape(*step.ids.shape, -1)[:, tokens]
@@ -154,13 +164,15 @@ def fit_stream(
     if census.met.any():
         keep = np.where(census.met, 1 if keep is None else keep, 0).astype(np.float32)
         trainer = _Trainer(corpus, census, keep, objective, table.reshape(-1, table.shape[2]), rng)
-        peak_rate = 0.2 * (128 / max(objective.dimensions, 16)) ** 0.5
+        peak_rate = 0.25 * (128 / max(objective.dimensions, 16)) ** 0.5
         step, done = trainer.plan(), 0.0
         while step:
             measure = done * _LOSSES_PER_EPOCH * objective.epochs >= len(history)
             done += step.share
             advance(step.share)
-            step, (loss, weight) = trainer.run(step, peak_rate * max(0.5, 1 - done), measure, map_)
+            step, (loss, weight) = trainer.run(
+                step, peak_rate * min(1, 2.3 - 2 * done), measure, map_
+            )
             history += [float(loss / weight)] if weight else []
     table[:, ~census.met] = 0
     return Fit(table[0], table[0].copy() if objective.tied else table[1], ~census.met, history)
