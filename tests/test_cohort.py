@@ -112,6 +112,16 @@ def test_phenotypes_join_by_id(folder, tmp_path):
         list_scans(folder, phenotypes=tmp_path / "p.csv")
 
 
+def test_phenotypes_may_be_all_text_or_have_gaps(folder, tmp_path):
+    rows = [f"sub-0{number},pat,{age}" for number, age in enumerate(["old", "", 3, 4, 5, 6])]
+    (tmp_path / "p.csv").write_text("\n".join(["participant_id,group,age", *rows]))
+    assert list_scans(folder, phenotypes=tmp_path / "p.csv")["age"][:6:2].fillna("").tolist() == [
+        "old",
+        "",
+        "3",
+    ]
+
+
 def test_mixtures_and_duplicates_are_errors(folder, matrices):
     lopsided = matrices[0] + np.eye(16, k=1)
     with pytest.raises(ValueError, match=r"mixes directed graphs \('2'\)"):
@@ -133,6 +143,13 @@ def test_a_region_missing_from_an_edge_list_is_isolated(tmp_path):
     with quiet():
         later = wv.embed_cohort([tmp_path / "sub-2.edgelist"], reference=cohort.reference, seed=1)
     assert np.array_equal(later.vectors[0], cohort.vectors[1])
+
+
+def test_the_files_own_order_of_nodes_is_kept(tmp_path):
+    nx = pytest.importorskip("networkx")
+    for name in ("sub-1", "sub-2"):
+        nx.write_graphml(nx.cycle_graph(["n2", "n10", "n1"]), tmp_path / f"{name}.graphml")
+    assert wv.embed_cohort(tmp_path, **QUICK).nodes.tolist() == ["n2", "n10", "n1"]
 
 
 def test_bad_scans_keep_their_rows_and_set_the_exit_status(cli, folder):

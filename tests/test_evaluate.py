@@ -146,7 +146,13 @@ def test_gene_list_formats(tmp_path, text):
 
 
 @pytest.mark.parametrize(
-    "text", ["1 a b \n2 b\n", "node,label\n1,a\n1,b\n2,b\n", "Classes\nid\tclasses\n1\ta;b\n2\tb\n"]
+    "text",
+    [
+        "1 a b \n2 b\n",
+        "node,label\n1,a\n1,b\n2,b\n",
+        "label,node,remark\na,1,x\nb,1,x\nb,2,x\n",
+        "Classes\nid\tclasses\n1\ta;b\n2\tb\n",
+    ],
 )
 def test_label_formats(tmp_path, text):
     (tmp_path / "l.txt").write_text(text)

@@ -1,4 +1,5 @@
 import gzip
+import warnings
 import zipfile
 
 import numpy as np
@@ -167,6 +168,9 @@ def test_columns_by_name_or_position(read):
         ("a,b,1,2\nb,c,3,4\n", "source=, target= and weight="),
         ("alpha,beta\nx,y\ny,z\nz,x\n", "header=True or header=False"),
         (",a,b\nx,0,1\ny,1,0\n", "share no name"),
+        (",a,b\na,0,2\nb,2,0\nTotal,2,2\n", "holds totals"),
+        ("#DIV/0!,1,1,1\n1,0,1,1\n1,1,0,1\n1,1,1,0\n", "line 1, column 1"),
+        ("about 0,1.5,0,2\n1.5,0,3,0\n0,3,0,4\n2,0,4,0\n", "line 1, column 1"),
         ("", "empty"),
         ("# nothing\n\n", "no data"),
         ("source,target\n", "no edges"),
@@ -327,6 +331,21 @@ def test_several_matrices_need_a_key_and_stacks_an_index(tmp_path):
             wv.read_graph(tmp_path / name)
         assert wv.read_graph(tmp_path / name, index=1).weights[0] == 2
         assert [graph.to_numpy()[0, 0] for graph in wv.read_graphs(tmp_path / name)] == [1, 2]
+
+
+@pytest.mark.parametrize("name", ["sparse.mat", "a.mtx", "sparse.npz", "a.parquet"])
+def test_damaged_binary_files_never_crash(tmp_path, name):
+    WRITERS[name](tmp_path / name, random_weights(0, 4))
+    contents, refused = (tmp_path / name).read_bytes(), 0
+    for place in range(len(contents) - 1, 0, -(1 + len(contents) // 400)):
+        (tmp_path / name).write_bytes(contents[:place] + b"\x39" + contents[place + 1 :])
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                wv.read_graph(tmp_path / name, directed=True)
+        except ValueError:
+            refused += 1
+    assert refused > 20
 
 
 def test_dsi_studio(tmp_path):

@@ -169,27 +169,30 @@ def walk(graph: Any, steps: Any, *, positions: Any = None, ax: Axes | None = Non
     for start, end in pairwise(steps):
         ax.annotate("", points[end], points[start], arrowprops=arrow)
     _dots(ax, points[steps], s=26, color=_ORANGE, zorder=3)
-    _dots(ax, points[steps[:1]], s=70, color=_BLUE, zorder=4, label="start")
+    _dots(ax, points[steps[:1]], s=70, color=_BLUE, zorder=4)
     # A name that would cover an earlier one is left out.
-    named: list[Array] = []
+    taken: list[tuple[float, float, float]] = []
     for node in dict.fromkeys(steps.tolist()):
-        place = (points[node] - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-12)
-        text = _literal(graph.nodes[node])
+        x, y = (points[node] - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-12)
+        text, side = (
+            _literal(graph.nodes[node]) + ("" if taken else " (start)"),
+            "right" if x > 0.5 else "left",
+        )
+        width = 0.012 * len(text) + 0.02
+        left, right = (x - width, x) if side == "right" else (x, x + width)
         if not any(
-            (np.abs(place - other) < (0.014 * len(text) + 0.02, 0.04)).all() for other in named
+            left < end and start < right and abs(y - row) < 0.05 for start, end, row in taken
         ):
-            named.append(place)
-            side = "right" if place[0] > 0.5 else "left"
+            taken.append((left, right, y))
             ax.annotate(
                 text,
                 points[node],
-                (0, 5),
+                (0, 6),
                 textcoords="offset points",
                 fontsize=7,
                 ha=side,
                 zorder=5,
             )
-    ax.legend(frameon=False, fontsize=8)
     ax.set_axis_off()
     return ax
 

@@ -86,7 +86,7 @@ def embed(
         )
     if report:
         wv.report.subject_report(
-            report, embedding, graph, fc=fc, fc_kind=arguments["fc_kind"], title=path
+            report, embedding, graph, fc=fc, fc_kind=arguments["fc_kind"], title=Path(path).name
         )
         note(f"wrote {report}")
 

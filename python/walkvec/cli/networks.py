@@ -125,7 +125,8 @@ def evaluate(path: str, **arguments: Any) -> None:
             graph, _embedding(graph, arguments), sets, **options, **RUNNING.given(arguments)
         )
         note(
-            "genes are ranked by Fisher's discriminant of the known ones, which stay out of the ranking; "
+            "genes are ranked by Fisher's discriminant of the known ones, "
+            "which stay out of the ranking; "
             f"recall counts only genes in the network ({len(table.attrs['not_found']):,} are not)"
         )
         note(f"sets skipped as too small: {', '.join(table.attrs['skipped']) or 'none'}")

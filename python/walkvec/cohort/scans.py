@@ -84,13 +84,13 @@ def _from_manifest(columns: Mapping[str, Any], folder: Path) -> list[Scan]:
 def _from_one_file(path: Path, reading: ReadOptions, read_stack: Callable[..., Any]) -> list[Scan]:
     with blaming(path):
         if format_suffix(path) in (".csv", ".tsv", ".txt", ".xlsx"):
-            from walkvec.reading.layout import read_cells, without_title
-            from walkvec.reading.tables import named_columns
+            from walkvec.reading.layout import read_cells
+            from walkvec.reading.tables import from_header, named_columns
 
-            cells = without_title(
+            cells = from_header(
                 read_cells(path, ReadOptions(encoding=reading.encoding), dates=True)
-            ).filled()
-            if len(cells) and named_field(cells.row(0), "file"):
+            )
+            if named_field(cells.row(0), "file"):
                 return _from_manifest(named_columns(cells), path.parent)
         stack = read_stack(path, reading) if format_suffix(path) in arrays.LOADERS else []
         if len(stack) < 2:

@@ -140,8 +140,7 @@ class MeanGraph:
         mean = total._replace(
             weights=np.ldexp(fractions.astype(np.float32).astype(float), exponents)
         )
-        same_nodes = len(labels) == len(self.first) and not self.first.from_list
-        order = labels if same_nodes else labels[sorting_order(labels)]
+        order = labels if len(labels) == len(self.first) else labels[sorting_order(labels)]
         return Graph(RawGraph(mean, labels, directed=self.first.directed), nodes=order)
 
 

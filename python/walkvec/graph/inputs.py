@@ -105,6 +105,8 @@ def from_sparse(matrix: Any) -> RawGraph:
         # scipy trusts the index arrays that it was given, and so would read out of bounds.
         matrix = type(matrix)((matrix.data, matrix.indices, matrix.indptr), shape=matrix.shape)
         matrix.check_format()
+        if (np.diff(matrix.indptr) < 0).any():  # which that leaves unchecked if it ends at 0
+            raise ValueError("the sparse matrix is damaged: its index pointers fall")
     if matrix.format == "csc":
         matrix = matrix.tocsr()
     entries = matrix.tocoo(copy=False)

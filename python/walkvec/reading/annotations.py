@@ -41,7 +41,7 @@ def _split_header(rows: list[list[str]]) -> tuple[list[str] | None, list[list[st
         )
         if above_numbers or (
             2 * sum(words) >= len(words)
-            and words[0] | (row[0] == "")
+            and (words[0] or len(row) > 2 or row[0] == "")
             and len(row) >= min(2, len(rows[-1]))
         ):
             return row, rows[place + 1 :]
@@ -50,6 +50,26 @@ def _split_header(rows: list[list[str]]) -> tuple[list[str] | None, list[list[st
 
 def _members(cell: str) -> list[str]:
     return [member for member in re.split(r"\s*[,;|]\s*", cell) if member]
+
+
+def _named(header: list[str], pattern: str) -> list[int]:
+    return [place for place, name in enumerate(header) if re.search(pattern, simplified(name))]
+
+
+def _label_columns(header: list[str], column: str | None) -> tuple[int, slice]:
+    """The place of the nodes, and the places of their classes."""
+    classes = _named(header, "^(label|class|group|category|community|type)(e?s)?$")
+    node = next(
+        (p for p in _named(header, "node|gene|protein|vertex|id$") if header[p] != column), 0
+    )
+    if column is None and len(header) <= 2 and node == 0:
+        return 0, slice(1, None)
+    if column not in header and (column is not None or len(classes) != 1):
+        raise ValueError(
+            f"choose the classes among the columns {some(header, 30)} with label_column="
+        )
+    place = classes[0] if column is None else header.index(column)
+    return node, slice(place, place + 1)
 
 
 def read_labels(path: PathLike, *, column: str | None = None, encoding: str = "utf-8-sig") -> Any:
@@ -74,17 +94,10 @@ def read_labels(path: PathLike, *, column: str | None = None, encoding: str = "u
             raise ValueError("there are no rows below the header")
         if header is None and max(map(len, rows)) == 1:
             return np.array([row[0] for row in rows])
-        chosen = slice(1, None)
-        if header and (column or len(header) > 2):
-            if column not in header:
-                raise ValueError(
-                    "choose the classes among the columns "
-                    f"{some(header[1:], 30)} with label_column="
-                )
-            chosen = slice(header.index(str(column)), header.index(str(column)) + 1)
+        node, chosen = _label_columns(header, column) if header else (0, slice(1, None))
         classes: dict[str, list[str]] = {}
         for row in rows:
-            classes.setdefault(row[0], []).extend(
+            classes.setdefault("".join(row[node : node + 1]), []).extend(
                 name for cell in row[chosen] for name in _members(cell) if name not in _MISSING
             )
         return classes
@@ -126,7 +139,7 @@ def _set_rows(path: Path, encoding: str) -> list[list[str]]:
         and cells.delimiter != SPACES
         and max(map(len, rows), default=0) <= len(header)
     ):
-        name = next((place for place in range(len(header)) if place not in genes), 0)
+        name = next((p for p in (*_named(header, "id$"), *range(len(header))) if p not in genes), 0)
         return [[row[name], *row[genes[0] : genes[0] + 1]] for row in rows if len(row) > name]
     return [row[::-1] for row in rows] if genes == [0] and len(keys) == 2 else rows
 

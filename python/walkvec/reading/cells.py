@@ -124,8 +124,7 @@ class Cells:
                 else ""
             )
             raise ValueError(
-                f"line {self.lines[row]} has {self.widths[row]} cells, "
-                f"but other rows have {width}{cut}"
+                f"line {self.lines[row]} has {self.widths[row]} cells, not {width}{cut}"
             )
 
 

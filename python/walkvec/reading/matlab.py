@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import struct
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,9 @@ import numpy as np
 from walkvec._support.extras import optional
 from walkvec.graph.inputs import check_size
 from walkvec.reading.options import check_declared
+
+_DATA_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
+_ARRAY, _COMPRESSED = 14, 15
 
 
 def _flattened(name: str, value: Any) -> Iterator[tuple[str, Any]]:
@@ -61,10 +66,42 @@ def _from_hdf5(node: Any, depth: int = 0) -> Any:
     return values.T
 
 
+def _check_tags(data: memoryview, order: str, *, is_array: bool) -> None:
+    """scipy's parser crashes the process on an unknown type of data, so look at the tags first.
+
+    Compressed variables, which MATLAB writes by default, are guarded by their checksums.
+    """
+    place, kinds = 0, []
+    while place + 8 <= len(data):
+        kind, size = struct.unpack_from(f"{order}II", data, place)
+        if kind >> 16:  # a small element, whose data lies within its tag
+            kind, size = kind & 0xFFFF, 0
+        contents = data[place + 8 : place + 8 + size]
+        if kind not in _DATA_TYPES | {_ARRAY, _COMPRESSED} or len(contents) < size:
+            raise EOFError("a tag names no type of data, or more data than there is")
+        if kind == _ARRAY and size:
+            _check_tags(contents, order, is_array=True)
+        kinds.append(kind)
+        place += 8 + size + (0 if kind == _COMPRESSED else -size % 8)
+    if is_array:
+        flags, _, _, shape_bytes = struct.unpack_from(f"{order}4I", data, 8)
+        if flags & 0xFF <= 15:  # other classes, such as objects, have no shape here
+            shape = struct.unpack_from(f"{order}{shape_bytes // 4}I", data, 32)
+            if len(shape) < 2 or (flags & 0xFF != 5 and math.prod(shape) > len(data)):
+                raise EOFError("an array's shape does not fit its data")
+        # Flags, shape and name; a sparse array's two indices; real and maybe imaginary values.
+        parts = 4 + 2 * (flags & 0xFF == 5) + bool(flags & 0x800)
+        if 4 <= flags & 0xFF <= 15 and (len(kinds) != parts or not {*kinds} <= _DATA_TYPES):
+            raise EOFError("an array lacks the parts that its flags promise")
+
+
 def variables(path: Path) -> dict[str, Any]:
     from scipy.io import matlab
 
-    if matlab.matfile_version(str(path))[0] == 2:
+    if (version := matlab.matfile_version(str(path))[0]) == 1:
+        data = memoryview(path.read_bytes())
+        _check_tags(data[128:], "<" if data[126:128] == b"IM" else ">", is_array=False)
+    if version == 2:
         with optional("h5py", "formats").File(path, "r") as file:
             return dict(_flattened("", _from_hdf5(file)))
     for _, shape, kind in matlab.whosmat(str(path)):

@@ -37,6 +37,7 @@ def repeats_names(top: list[str], side: list[str]) -> bool:
     worded = any(not is_value(cell) for cell in top if name_key(cell) in shared)
     # Ids along both edges, under a corner such as "Node".
     numbered = not is_value(top[0]) and len(side) > 1 and {*top[1:]} == {*side}
+    numbered = numbered and all(cell.isdecimal() for cell in side)
     return numbered or (worded and 2 * len(shared) >= min(len(side), len(top) - 1))
 
 
@@ -215,6 +216,14 @@ def _matched_names(grid: Grid, stated: bool) -> tuple[list[str] | None, list[str
     return rows or columns, columns or rows
 
 
+def _ends_in_totals(matrix: Array, last_row: str, last_column: str) -> bool:
+    return any(
+        simplified(name) in ("total", "totals", "sum", "grandtotal", "all")
+        and np.allclose(table[:-1].sum(axis=0), table[-1], 0.01)
+        for table, name in ((matrix, last_row), (matrix.T, last_column))
+    )
+
+
 def from_grid(grid: Grid, options: ReadOptions) -> RawGraph:
     grid.body.require_width(grid.width)
     rows, columns = _matched_names(grid, options.layout == "matrix")
@@ -226,6 +235,8 @@ def from_grid(grid: Grid, options: ReadOptions) -> RawGraph:
             grid.body.lines[rows.index("")] if "" in rows and grid.row_names else "1 of the table"
         )
         raise ValueError(f"a name is missing on line {line}")
+    if _ends_in_totals(matrix, rows[-1], columns[-1]):
+        raise ValueError("its last row or column holds totals and is not a node; delete it")
     labels = typed_labels(rows + columns)
     raw = inputs.from_labelled_table(
         matrix, label_array(labels[: len(rows)]), label_array(labels[len(rows) :])

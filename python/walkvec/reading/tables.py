@@ -5,6 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from walkvec._support.checks import some
 from walkvec.graph.labels import is_plain_integer, repeated, typed_labels
 from walkvec.graph.node_table import is_column_name
@@ -14,9 +16,18 @@ from walkvec.reading.options import ReadOptions
 from walkvec.reading.text import read_text, split_text
 
 
-def named_columns(cells: Cells) -> dict[str, list[str]]:
-    """The columns under the first row's names, as text."""
+def from_header(cells: Cells) -> Cells:
+    """For a table that must have a header: drops the narrower title lines above it."""
     cells = cells.filled()
+    if not len(cells):
+        raise ValueError("the file holds no data")
+    widths = cells.filled_widths
+    return cells.rows(slice(int(np.argmax(widths >= np.median(widths[len(widths) // 2 :]))), None))
+
+
+def named_columns(cells: Cells) -> dict[str, list[str]]:
+    """The columns under the header's names, as text."""
+    cells = from_header(cells)
     names = cells.row(0)[: cells.filled_widths[0]]
     if twice := repeated(filter(None, names)):
         raise ValueError(f"several columns are named {some(twice)}")
@@ -28,7 +39,7 @@ def named_columns(cells: Cells) -> dict[str, list[str]]:
 
 
 def read_columns(path: Path, options: ReadOptions) -> dict[str, list[str]]:
-    return named_columns(without_title(read_cells(path, options, dates=True)))
+    return named_columns(read_cells(path, options, dates=True))
 
 
 def _header_row(cells: Cells) -> int | None:

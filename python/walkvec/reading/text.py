@@ -31,6 +31,7 @@ from walkvec.reading.options import open_file
 _SAMPLE_LINES = 200
 # A piece of this many characters stays in the cache while it is split.
 PIECE = 2**21
+_SHEET_ERROR = r"^#(N/A|NAME\?|REF!|VALUE!|DIV/0!|NUM!|NULL!)"
 _DECIMAL_COMMA = re.compile(r"[-+]?[\d.]+,\d+([eE][-+]?\d+)?")
 
 
@@ -118,7 +119,11 @@ class Style:
         """Whether each line holds data, and the comments above the first that does."""
         kept, comments = ~is_empty(trimmed), []
         if "#" in text or "%" in text or text.startswith("sep="):
-            commented = np.flatnonzero(to_numpy(pc.match_substring_regex(lines, self.comment)))
+            marked, faults = (
+                to_numpy(pc.match_substring_regex(lines, pattern))
+                for pattern in (self.comment, _SHEET_ERROR)
+            )
+            commented = np.flatnonzero(marked & ~faults)
             kept[commented] = False
             above = commented[commented < kept.argmax()][-20:]
             comments = [lines[int(line)].as_py().lstrip(' \t"#%') for line in above]

@@ -216,7 +216,7 @@ def fit_counts(
     scarcity = _PSEUDO_COUNT * objective.window * counts.size / loss.total
     smoothing, decay = float(np.clip(scarcity, 0.05, 3)), float(np.clip(scarcity / 4, 0.05, 0.5))
     steps = planned_steps(len(counts), objective.dimensions)
-    peak_rate = 0.1 * (30 / objective.dimensions) ** 0.5
+    peak_rate = 1.55 / (objective.dimensions * steps) ** 0.5
     if start and start.known.any():
         table = _warm_start(counts, start)
     else:

@@ -165,6 +165,7 @@ def fit_stream(
         keep = np.where(census.met, 1 if keep is None else keep, 0).astype(np.float32)
         trainer = _Trainer(corpus, census, keep, objective, table.reshape(-1, table.shape[2]), rng)
         peak_rate = 0.25 * (128 / max(objective.dimensions, 16)) ** 0.5
+        peak_rate *= 0.4 if start else 1  # so that it stays in the earlier embedding's space
         step, done = trainer.plan(), 0.0
         while step:
             measure = done * _LOSSES_PER_EPOCH * objective.epochs >= len(history)
