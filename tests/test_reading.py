@@ -325,7 +325,8 @@ def test_several_matrices_need_a_key_and_stacks_an_index(tmp_path):
         wv.read_graph(tmp_path / "q.mat")
     assert wv.read_graph(tmp_path / "q.mat", key="atlas_y_count").nodes.tolist() == [*"def"]
     np.save(tmp_path / "s.npy", [first, second])
-    io.savemat(tmp_path / "s.mat", {"s": np.dstack([first, second])})
+    others = {"about": {"text": "x", "cells": np.array(["a", "bb"], object)}}
+    io.savemat(tmp_path / "s.mat", {"s": np.dstack([first, second])} | others)
     for name in ("s.npy", "s.mat"):
         with pytest.raises(ValueError, match=r"stack of 2.*index="):
             wv.read_graph(tmp_path / name)

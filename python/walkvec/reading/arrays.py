@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import io
-import os
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import IO, Any
 
@@ -126,7 +126,7 @@ def _node_names(arrays: dict[str, Any], key: str, size: int) -> list[Any] | None
                 found[name] = names
     if not found:
         return None
-    names = found[max(found, key=lambda name: len(os.path.commonprefix([name, key])))]  # noqa: RUF071
+    names = found[max(found, key=lambda name: sum(takewhile(bool, map(str.__eq__, name, key))))]
     if isinstance(names[0], str):
         return typed_labels(names)
     return names
@@ -215,5 +215,5 @@ def read_matrix_market(path: Path, options: ReadOptions) -> RawGraph:
         raise ValueError(f"it declares {entries:,} entries, but is cut short")
     if rows != columns:
         raise ValueError(f"a matrix must be square, but this has shape {rows, columns}")
-    raw = inputs.raw_graph(mmread(io.BytesIO(contents)), None)
+    raw = inputs.raw_graph(mmread(io.BytesIO(contents), spmatrix=False), None)
     return replace(raw, directed=False if symmetry == "symmetric" else None, form="Matrix Market")

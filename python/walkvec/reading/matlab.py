@@ -86,8 +86,8 @@ def _check_tags(data: memoryview, order: str, *, is_array: bool) -> None:
     if is_array:
         flags, _, _, shape_bytes = struct.unpack_from(f"{order}4I", data, 8)
         if flags & 0xFF <= 15:  # other classes, such as objects, have no shape here
-            shape = struct.unpack_from(f"{order}{shape_bytes // 4}I", data, 32)
-            if len(shape) < 2 or (flags & 0xFF != 5 and math.prod(shape) > len(data)):
+            shape = struct.unpack_from(f"{order}{shape_bytes // 4}I", data, 24)
+            if len(shape) < 2 or (flags & 0xFF <= 3 and math.prod(shape) > len(data)):
                 raise EOFError("an array's shape does not fit its data")
         # Flags, shape and name; a sparse array's two indices; real and maybe imaginary values.
         parts = 4 + 2 * (flags & 0xFF == 5) + bool(flags & 0x800)
@@ -109,4 +109,4 @@ def variables(path: Path) -> dict[str, Any]:
             check_size(max(shape), 0)
         else:
             check_declared(shape)
-    return dict(_flattened("", matlab.loadmat(str(path), simplify_cells=True)))
+    return dict(_flattened("", matlab.loadmat(str(path), simplify_cells=True, spmatrix=False)))
