@@ -2,7 +2,6 @@
 
 import json
 import os
-import statistics
 import subprocess
 import sys
 import time
@@ -119,15 +118,6 @@ def seconds(value: float) -> str:
 
 def times(slower: float, faster: float) -> str:
     return f"{figure(slower / faster)}x"
-
-
-def median_seconds(work: Any, runs: int = 5) -> float:
-    elapsed = []
-    for _ in range(runs):
-        started = time.perf_counter()
-        work()
-        elapsed.append(time.perf_counter() - started)
-    return statistics.median(elapsed)
 
 
 def gensim_fit(

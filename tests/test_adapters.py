@@ -94,6 +94,13 @@ def test_connectome_embedding_in_a_grid_search():
         np.array_equal(model.transform(scans[3:5]), features[3:5])
         and len(model.get_feature_names_out()) == 96
     )
+    options = {
+        "num_walks": 50,
+        "dimensions": 6,
+        "seed": model.seed_,
+        "options": {"transform": "sqrt"},
+    }
+    assert np.array_equal(wv.sklearn.ConnectomeEmbedding(**options).fit_transform(scans), features)
     pipeline = make_pipeline(model.set_params(seed=1), RidgeClassifier())
     assert (
         GridSearchCV(pipeline, {"connectomeembedding__p": [0.1, 1]}, cv=3)

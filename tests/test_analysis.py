@@ -48,6 +48,24 @@ def test_covariates_remove_a_confound():
         compare(values, groups, covariates=[1 - groups])
 
 
+def test_stray_text_never_turns_a_quantity_into_groups():
+    values = np.random.default_rng(0).normal(size=(10, 2, 2))
+    with pytest.raises(ValueError, match="holds numbers, but also '>89'"):
+        compare(values, [0, 1] * 5, covariates=[[*range(20, 29), ">89"]])
+    with pytest.raises(ValueError, match="'patient', 'Patient'"):
+        compare(values, ["patient", "control"] * 4 + ["Patient", "control"])
+
+
+def test_a_numbered_header_is_not_a_time_point(brain, brain_embedding, tmp_path):
+    series = np.random.default_rng(0).normal(size=(50, 40))
+    expected = analysis.structure_function(brain_embedding, brain, series)
+    for index in (False, True):
+        pd.DataFrame(series).to_csv(tmp_path / "s.csv", index=index)
+        pd.testing.assert_frame_equal(
+            analysis.structure_function(brain_embedding, brain, tmp_path / "s.csv"), expected
+        )
+
+
 def test_identification_and_outliers():
     rng = np.random.default_rng(0)
     features = 3 * rng.normal(size=50) + rng.normal(size=(10, 50)).repeat(2, axis=0)

@@ -69,6 +69,13 @@ def test_transforms_are_stored_with_the_reference_and_reach_the_baselines(matric
             wv.embed_cohort(matrices, reference=first.reference, **options)
 
 
+def test_new_scans_may_list_the_regions_in_another_order(matrices):
+    names = [*"abcdefghijklmnop"]
+    first = wv.embed_cohort(matrices, nodes=names, **QUICK)
+    later = wv.embed_cohort(matrices[:1, ::-1, ::-1], reference=first.reference, nodes=names[::-1])
+    assert np.array_equal(later.vectors[0], first.vectors[0])
+
+
 def test_every_way_to_name_the_scans(folder, matrices, tmp_path):
     expected = wv.embed_cohort(matrices, **QUICK).vectors
     files = sorted(folder.iterdir())

@@ -32,6 +32,13 @@ def test_similarity_is_the_centred_cosine_and_changes_nothing(brain_embedding):
     assert np.array_equal(brain_embedding.vectors, vectors)
 
 
+def test_nearest_nodes_follow_changed_vectors():
+    embedding = wv.Embedding([[1, 0], [1, 0.1], [0, 1]], np.zeros((3, 2)), [*"abc"], [0, 0, 0])
+    assert [node for node, _ in embedding.most_similar("a")] == ["b", "c"]
+    embedding.vectors[:] = embedding.vectors[[0, 2, 1]]
+    assert embedding.most_similar("a", top=1)[0][0] == "c"
+
+
 def test_edge_features():
     embedding = labelled([*"abc"])
     a, b, c = embedding.vectors

@@ -20,6 +20,8 @@ def embedding():
 def test_classification_finds_communities_and_nothing_in_shuffled_labels(embedding):
     table = evaluate.node_classification(embedding, dict(enumerate(GROUP)), graph=GRAPH)
     assert table.loc["embedding", "macro_f1"] > 0.95 and table["accuracy"][1:].max() < 0.4
+    frame = pd.DataFrame({"node": range(120), "class": [f"c{own}" for own in GROUP]})[::-1]
+    assert evaluate.node_classification(embedding, frame, graph=GRAPH).equals(table)
     shuffled = evaluate.node_classification(embedding, np.random.default_rng(0).permutation(GROUP))
     assert shuffled.loc["embedding", "accuracy"] == pytest.approx(0.25, abs=0.08)
 
@@ -137,7 +139,7 @@ def test_gene_set_formats(tmp_path, name, text):
         "TP53\nNA\n7\n",
         "Gene Symbol\nTP53\nNA\n7\n",
         "TP53, NA, 7",
-        "gene,score\nTP53,1\nNA,2\n7,3\n",
+        "Gene,Score,Source\nTP53,1,x\nNA,2,x\n7,3,x\n",
     ],
 )
 def test_gene_list_formats(tmp_path, text):

@@ -55,6 +55,8 @@ def test_frames_are_matched_by_name():
     assert edge_set(wv.Graph(frame)) == {("a", "b", 5), ("b", "a", 5)}
     edges = pd.DataFrame({"Weight": [2.0], "Target": ["a"], "Source": ["b"]})
     assert edge_set(wv.Graph(edges, directed=True)) == {("b", "a", 2)}
+    assert wv.Graph(edges.rename(columns={"Weight": "score"})).weights[0] == 2
+    assert wv.Graph(pd.DataFrame([[0, 1], [1, 0]], columns=["1", "2"])).nodes.tolist() == ["1", "2"]
     read_back = pd.DataFrame([[0, 1], [1, 0]], index=[10, 11], columns=["10", "11"])
     assert wv.Graph(read_back).nodes.tolist() == [10, 11]
 

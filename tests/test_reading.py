@@ -95,6 +95,11 @@ def test_empty_cells_are_absent_edges(read, table):
     [
         ("1 2 3\n3 2 4 5\n9\n", "g.sif", {(1, 3, 1), (3, 4, 1), (3, 5, 1)}),
         ("a b\tpp\tc d\n", "g.sif", {("a b", "c d", 1)}),
+        ("id,source,target\n0,a,b\n1,b,c\n", "g.csv", {("a", "b", 1), ("b", "c", 1)}),
+        (",0,1\n0,5,6\n1,6,7\n2,7,5\n", "g.csv", {(5, 6, 1), (6, 7, 1), (5, 7, 1)}),
+        ("id,u,v\n1,5,6\n2,6,7\n3,7,5\n4,5,6\n", "g.csv", {(5, 6, 1), (6, 7, 1), (5, 7, 1)}),
+        (",A,B\nA,NA,2\nB,2,NA\n", "g.csv", {("A", "B", 2)}),
+        (",A,B\nA,FALSE,True\nB,TRUE,False\n", "g.csv", {("A", "B", 1)}),
         ("0 1000000000000\n", "g.txt", {(0, 10**12, 1)}),
         ("1 2 {'weight': 3}\n2 3 {}\n", "g.edgelist", {(1, 2, 3), (2, 3, 1)}),
         ("a b 0,5\nb c 1,25\n", "g.txt", {("a", "b", 0.5), ("b", "c", 1.25)}),
@@ -126,6 +131,33 @@ def test_long_files_are_read_in_pieces(read, monkeypatch, prefix):
     rows[2500][2] = "oops"
     with pytest.raises(ValueError, match="line 2501: 'oops'"):
         read(text(rows, ";"))
+
+
+@pytest.mark.parametrize(
+    "names", [[*"abcdef"], [1, 2, 3, 4, 5, 6], [1001, 1003, 1005, 1007, 2001, 2003]]
+)
+@pytest.mark.parametrize("sides", ["both", "header", "index", "offset"])
+@pytest.mark.parametrize("part", [np.triu, np.tril, np.asarray])
+def test_blank_diagonals_and_triangles_with_any_names(read, names, sides, part):
+    matrix = (np.add.outer(range(6), range(6)) % 4 + 1) * (1 - np.eye(6))
+    frame = pd.DataFrame(np.where(part(matrix), matrix, np.nan), names, names)
+    contents = frame.to_csv(header=sides != "index", index=sides != "header", float_format="%d")
+    if sides == "offset":
+        contents = "".join(f",{line}\n" for line in contents.splitlines())
+    with quiet():
+        assert edge_set(read(contents)) == edge_set(wv.Graph(matrix, nodes=names))
+
+
+def test_doubtful_readings_get_a_notice(read):
+    for contents, message, weighted in (
+        ("gene1,gene2,pmid\na,b,7\n", "unweighted", False),
+        ("gene1,gene2,length\na,b,7\n", "'length' is read as the weights", True),
+        ("# Directed graph: x\n1 2\n2 3\n3 4\n", "calls the graph directed", False),
+        ("1,2.0\n2,3.0\n3,1.0\n3,4.0\n", "two nodes", False),
+    ):
+        with pytest.warns(wv.WalkvecWarning, match=message):
+            assert (read(contents).weights is not None) == weighted
+    assert read("Source,Target,Type,Weight\n1,2,Directed,1\n").directed
 
 
 def test_biogrid(read):
@@ -171,6 +203,8 @@ def test_columns_by_name_or_position(read):
         (",a,b\na,0,2\nb,2,0\nTotal,2,2\n", "holds totals"),
         ("#DIV/0!,1,1,1\n1,0,1,1\n1,1,0,1\n1,1,1,0\n", "line 1, column 1"),
         ("about 0,1.5,0,2\n1.5,0,3,0\n0,3,0,4\n2,0,4,0\n", "line 1, column 1"),
+        (",1001,1003\n1001,,1\n1003,1,\n", "may be node ids or weights"),
+        ("0\n1 0\n2 3 0\n4 5 6 0\n", "form a triangle"),
         ("", "empty"),
         ("# nothing\n\n", "no data"),
         ("source,target\n", "no edges"),
@@ -199,6 +233,8 @@ def test_the_named_options_decide(read):
     [
         "w x,b,c,d\n",
         "w x\nb\nc\nd\n",
+        ",0\n0,w x\n1,b\n2,c\n3,d\n",
+        "# a LUT\n0\tUnknown\t0\n1\tw x\t9\n2\tb\t9\n3\tc\t9\n4\td\t9\n",
         "Name\nw x\nb\nc\nd\n",
         "1 w x\n2 b\n3 c\n4 d\n",
         "Atlas v2\nID;Name;Hemi\n2;b;L\n1;w x;R\n3;c;L\n4;d;R\n",

@@ -9,8 +9,9 @@ import numpy as np
 import walkvec as wv
 
 from benches import graphs
-from benches.harness import ROOT, Bench, median_seconds, seconds, times
+from benches.harness import ROOT, Bench, seconds, times
 from benches.suites.connectome import REFERENCES, pearson
+from benches.tools.worker import timed
 
 IMPORT = (
     "import time, numpy; t = time.perf_counter(); import walkvec; print(time.perf_counter() - t)"
@@ -47,15 +48,15 @@ def other_rows(bench: Bench) -> Any:
     imports = [float(subprocess.check_output([sys.executable, "-c", IMPORT])) for _ in range(15)]
     yield "`import walkvec`, beyond numpy", seconds(float(np.median(imports)))
     ppi, options = graphs.real(bench, "PPI"), {"p": 4, "seed": 1, "n_jobs": bench.threads}
-    native = median_seconds(lambda: wv.embed(ppi, **options))
+    native = timed(lambda: wv.embed(ppi, **options), 5)
     yield (
         "`sklearn.Node2Vec` on PPI, over `embed`",
-        times(median_seconds(lambda: wv.sklearn.Node2Vec(**options).fit_transform(ppi)), native),
+        times(timed(lambda: wv.sklearn.Node2Vec(**options).fit_transform(ppi), 5), native),
     )
     corpus = wv.gensim.WalkCorpus(ppi, **options)
     yield (
         "`WalkCorpus` on PPI, ns per word",
-        median_seconds(lambda: deque(corpus, 0)) * 1e9 / (80 * len(corpus)),
+        timed(lambda: deque(corpus, 0), 5) * 1e9 / (80 * len(corpus)),
     )
 
 

@@ -9,7 +9,8 @@ import walkvec as wv
 from walkvec import evaluate
 
 from benches import graphs
-from benches.harness import NETWORK, Bench, gensim_fit, median_seconds, seconds, times
+from benches.harness import NETWORK, Bench, gensim_fit, seconds, times
+from benches.tools.worker import timed
 
 METHODS = {
     "node2vec, p=4": {"p": 4},
@@ -44,7 +45,7 @@ def methods(bench: Bench) -> Any:
         auc = evaluate.link_auc(wv.embed(split.graph, **options).vectors, split)
         yield (
             label,
-            seconds(median_seconds(lambda o=options: wv.embed(loaded["PPI"], **o), 3)),
+            seconds(timed(lambda o=options: wv.embed(loaded["PPI"], **o), 3)),
             auc,
             *scores,
         )
@@ -72,9 +73,7 @@ def checks(bench: Bench) -> Any:
     for name in ("USA airports", "PPI"):
         graph = graphs.real(bench, name)
         gensim = gensim_fit(bench, graph, NETWORK)[1]["seconds"]
-        ours = median_seconds(
-            lambda g=graph: wv.embed(g, method="struc2vec", n_jobs=bench.threads), 3
-        )
+        ours = timed(lambda g=graph: wv.embed(g, method="struc2vec", n_jobs=bench.threads), 3)
         yield (
             f"struc2vec on {name}, over gensim's node2vec training",
             f"{seconds(ours)} / {seconds(gensim)} = {times(ours, gensim)}",

@@ -8,16 +8,15 @@ import walkvec as wv
 from walkvec.walks.walker import sampler_plan
 
 from benches import graphs
-from benches.harness import ROOT, Bench, median_seconds, seconds, times
+from benches.harness import ROOT, Bench, seconds, times
+from benches.tools.worker import timed
 
 
-def read_limit(threads: int, size: int) -> float:
+def read_limits(threads: int, size: int) -> list[float]:
+    """Nanoseconds for each random read, with prefetching and without."""
     command = ["cargo", "bench", "-q", "--bench", "random_reads", "--", str(threads), str(size)]
-    return float(
-        subprocess.run(
-            command, cwd=ROOT, check=True, capture_output=True, text=True
-        ).stdout.split()[1]
-    )
+    printed = subprocess.run(command, cwd=ROOT, check=True, capture_output=True, text=True).stdout
+    return list(map(float, printed.split()[1:]))
 
 
 def step_rows(bench: Bench) -> Any:
@@ -30,17 +29,17 @@ def step_rows(bench: Bench) -> Any:
         walker, size = wv.Walker(graph, p=p, q=q), sampler_plan(graph, p, q)[1]
         options = {"starts": np.arange(100_000) * 7919 % len(graph), "num_walks": 1}
         one, many = (
-            median_seconds(lambda n=threads, w=walker, o=options: w.walks(n_jobs=n, **o), 7)
+            timed(lambda n=threads, w=walker, o=options: w.walks(n_jobs=n, **o), 7)
             for threads in (1, bench.threads)
         )
-        limit = read_limit(bench.threads, size)
+        limits = read_limits(bench.threads, size)
         yield (
             name,
             f"{p}, {q}",
             walker.strategy,
             size / 1e6,
             many * 1e9 / (79 * 100_000),
-            limit,
+            *limits,
             times(one, many),
         )
 
@@ -49,7 +48,7 @@ def limit_rows(bench: Bench) -> Any:
     for regions in (100, 200, 260, 330, 420):
         graph = wv.datasets.synthetic_connectome(regions=regions)
         elapsed = [
-            median_seconds(
+            timed(
                 lambda s=strategy, g=graph: wv.random_walks(
                     g, preset="connectome", strategy=s, n_jobs=bench.threads
                 ),
@@ -71,7 +70,7 @@ def extreme_rows(bench: Bench) -> Any:
     for name, graph in (cases | {"BlogCatalog": graphs.real(bench, "BlogCatalog")}).items():
         walks = -(-50_000 // len(graph))
         elapsed = [
-            median_seconds(
+            timed(
                 lambda g=graph, p=p, q=q, n=walks: wv.random_walks(
                     g, p=p, q=q, num_walks=n, n_jobs=bench.threads
                 ),
@@ -83,7 +82,7 @@ def extreme_rows(bench: Bench) -> Any:
 
 
 def run(bench: Bench) -> None:
-    header = ["Graph", "p, q", "Sampler", "MB", "ns per step", "ns per random read"]
+    header = ["Graph", "p, q", "Sampler", "MB", "ns per step", "ns per random read", "unprefetched"]
     bench.table([*header, f"{bench.threads} threads against 1"], step_rows(bench))
     bench.table(
         ["Synthetic regions", "Million slots", "Alias", "Rejection", "auto takes"],

@@ -12,7 +12,8 @@ from scipy import io, sparse
 from walkvec import analysis, evaluate
 
 from benches import graphs
-from benches.harness import NETWORK, Bench, gensim_fit, median_seconds, seconds, times
+from benches.harness import NETWORK, Bench, gensim_fit, seconds, times
+from benches.tools.worker import timed
 
 Case = tuple[str, Callable[[], Any], str, Callable[[], Any]]
 
@@ -210,16 +211,14 @@ def one_off_cases(bench: Bench, regions: int) -> dict[str, Callable[[], Any]]:
 def baseline_rows(bench: Bench) -> Iterator[Any]:
     for nodes in (300, 30_000):
         for name, ours, baseline, theirs in graph_cases(bench, nodes):
-            elapsed, other = (
-                median_seconds(work, 3 if nodes > 1000 else 15) for work in (ours, theirs)
-            )
+            elapsed, other = (timed(work, 3 if nodes > 1000 else 15) for work in (ours, theirs))
             yield name, nodes, seconds(elapsed), baseline, times(other, elapsed)
 
 
 def growth_rows(bench: Bench) -> Iterator[Any]:
     small, large = (one_off_cases(bench, regions) for regions in (100, 600))
     for name in small:
-        first, second = median_seconds(small[name], 3), median_seconds(large[name], 1)
+        first, second = timed(small[name], 3)(large[name], 1)
         yield name, seconds(first), seconds(second), times(second, first)
 
 

@@ -7,7 +7,8 @@ import numpy as np
 import walkvec as wv
 
 from benches import graphs
-from benches.harness import Bench, median_seconds, seconds, times
+from benches.harness import Bench, seconds, times
+from benches.tools.worker import timed
 
 
 def rows(counts: list[int]) -> Iterator[Any]:
@@ -24,7 +25,7 @@ def rows(counts: list[int]) -> Iterator[Any]:
         "A cohort of 500, 100 regions": lambda n: wv.embed_cohort(scans, n_jobs=n),
     }
     for name, job in jobs.items():
-        one, *more = (median_seconds(lambda j=job, n=count: j(n), 3) for count in counts)
+        one, *more = (timed(lambda j=job, n=count: j(n), 3) for count in counts)
         yield name, seconds(one), *(times(one, elapsed) for elapsed in more)
 
 

@@ -83,7 +83,7 @@ class Node2Vec(_Embedder):
         if self.graph is not None:
             labels = (
                 X
-                if isinstance(X, list | tuple) and not isinstance(X[0], list)
+                if isinstance(X, list | tuple) and not any(isinstance(x, list) for x in X)
                 else np.asarray(X, object).ravel()
             )
             return self.embedding_.features(self.kind)[self.embedding_.index(list(labels))]  # type: ignore[no-any-return]
@@ -92,6 +92,8 @@ class Node2Vec(_Embedder):
         if all(np.array_equal(getattr(graph, name), getattr(fitted, name)) for name in names):
             return self.embedding_.features(self.kind)
         settings = self.embedding_.settings
+        if settings["method"] in ("line", "factorization"):
+            raise ValueError(f"{settings['method']} cannot transform another graph; fit it again")
         moved = embed(
             graph,
             init=self.embedding_,
@@ -137,7 +139,7 @@ class ConnectomeEmbedding(_Embedder):
 
     def _cohort(self, X: Any, **fixed: Any) -> Cohort:
         options = self._embed_options() | fixed
-        options["transform"] = options.pop("weight_transform", None)
+        options["transform"] = options.pop("weight_transform", options.get("transform"))
         cohort = embed_cohort(X, **options)
         if cohort.failed:  # a pipeline has no use for a row of NaN
             name, reason = next(iter(cohort.failed.items()))

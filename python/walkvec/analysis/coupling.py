@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from walkvec._support.checks import Array, one_of
+from walkvec._support.checks import Array, notice, one_of
 from walkvec.embedding import Embedding
 from walkvec.embedding.vectors import unit_rows
 from walkvec.graph import as_graph
@@ -33,7 +33,9 @@ def _in_node_order(frame: pd.DataFrame, embedding: Embedding) -> Array:
         for order in spellings[::-1]
         if {*names} == {*order}
     }
-    if named and not matches and spellings[0] != list(map(str, range(len(embedding)))):
+    if named and not matches and spellings[0] == list(map(str, range(len(embedding)))):
+        notice("the graph's nodes have no names, so the regions of fc are matched by position")
+    elif named and not matches:
         mismatch = difference(named[max(named)], spellings[0], ("fc", "the embedding"))
         raise ValueError(f"the regions differ; {mismatch}")
     if len(matches) == 1 and frame.shape[0] == frame.shape[1]:  # one set of names serves both

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from walkvec._support.checks import Array, show
+from walkvec._support.checks import Array, show, some
 
 _MOST_CODES = 6
 
@@ -15,6 +15,15 @@ _MOST_CODES = 6
 def is_categorical(values: pd.Series[Any]) -> bool:
     """Text is a category, and so are a few whole numbers, as in 1 = control, 2 = patient."""
     if values.infer_objects().dtype.kind not in "iuf":
+        name, texts = values.name or "the column", values.astype(str)
+        words = texts[pd.to_numeric(texts, errors="coerce").isna()]
+        if 0 < 4 * len(words) < len(texts) and texts.nunique() > _MOST_CODES:
+            raise ValueError(
+                f"{name} holds numbers, but also {some(words.unique())}; mend or empty those cells"
+            )
+        levels = pd.Series(texts.unique())
+        if (alike := levels.str.strip().str.casefold().duplicated(keep=False)).any():
+            raise ValueError(f"{name} spells one value in several ways: {some(levels[alike])}")
         return True
     return bool(
         values.nunique() <= 2 or (values.nunique() <= _MOST_CODES and (values % 1 == 0).all())

@@ -96,7 +96,9 @@ def _analyse(cohort: wv.Cohort, folder: Path, arguments: dict[str, Any]) -> dict
     if arguments["by"]:
         tables["comparison"] = _compare(cohort, arguments, str(folder / "comparison.csv"))
     running = {
-        name: arguments[name] for name in ("n_jobs", "progress") if arguments[name] is not None
+        name: arguments[name]
+        for name in ("task", "n_jobs", "progress")
+        if arguments[name] is not None
     }
     for target in _names(arguments["predict"]):
         click.echo(f"\nPrediction of {target}")
@@ -144,6 +146,7 @@ def _check_columns(table: Any, arguments: dict[str, Any]) -> None:
 @option("--dry-run", bool, "List each file, person, session and matched row, and stop.")
 @option("--train", str, "Build the reference from these subjects: a list with commas, or a file.")
 @option("--predict", str, "Predict these phenotypes, separated by commas.")
+@option("--task", ("classification", "regression"), "For --predict; by default the values decide.")
 @option("--fc", str, "Functional matrices or time series: a folder, pattern or manifest.")
 @FC_KIND
 @_COMPARING
@@ -185,6 +188,8 @@ def cohort(
     if arguments["predict"]:
         optional("sklearn", "sklearn")
     folder = Path(output)
+    if arguments["reference"] and all((folder / name).exists() for name in _RESULTS[:2]):
+        raise ValueError(f"{folder} holds a study with a reference of its own; choose another -o")
     folder.mkdir(parents=True, exist_ok=True)
     sources = [
         *inputs,

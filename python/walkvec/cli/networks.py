@@ -184,6 +184,7 @@ def prioritize(path: str, set_name: str | None, **arguments: Any) -> None:
     else:
         known = read_genes(arguments["known"], **_given(arguments, "encoding"))
     graph = _start(path, arguments)
+    wv.evaluate.genes.known_rows(graph, known)  # the wrong kind of id should not cost a run
     table = wv.evaluate.prioritize(graph, _embedding(graph, arguments), known, top=arguments["top"])
     note(
         f"found {table.attrs['known']:,} of {len(known):,} known genes; "

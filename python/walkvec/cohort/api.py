@@ -160,7 +160,7 @@ def embed_cohort(
         cache: A folder that keeps finished scans, so that a stopped run resumes.
         ignore: Files and folders, within a folder of scans, that are not scans.
         scheduler: The address of a Dask scheduler, or a client.
-        seed: Gives the same result however the work is spread.
+        seed: Gives the same result however the work is spread. By default the reference's.
         n_jobs: Scans at a time on this machine.
         progress: Whether long work shows a bar.
         **options: Those of `embed`, where the preset defaults to "connectome", and those of
@@ -173,6 +173,9 @@ def embed_cohort(
     )
     options = {name: v for name, v in options.items() if name in _EMBED_OPTIONS and v is not None}
     folder = None if cache is None else Path(cache).resolve()
+    if reference is not None:
+        reference = as_embedding("reference", getattr(reference, "reference", reference))
+        seed = reference.settings.get("seed") if seed is None else seed
     seed = _lasting_seed(seed, folder)
     with on_cluster(scheduler):
         if reference is None:
@@ -190,7 +193,6 @@ def embed_cohort(
             raise ValueError(
                 "train chooses the scans of a new reference, so it cannot go with reference"
             )
-        reference = as_embedding("reference", getattr(reference, "reference", reference))
         loader = loader_for(reference, loader, options)
         return _embed_scans(scans, table, loader, Space(reference, seed, folder), threads, progress)
 

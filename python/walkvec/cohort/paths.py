@@ -63,6 +63,11 @@ def match_pattern(pattern: str, folder: Path | None = None) -> list[tuple[Path, 
     return found
 
 
+def named_by(text: str) -> list[tuple[Path, Fields]]:
+    """The files that a pattern matches, or the one file that is named."""
+    return match_pattern(text) if is_pattern(text) else [(Path(text), bids_fields(Path(text)))]
+
+
 def _kind(path: Path, folder: Path) -> str:
     """A file's name without what identifies the scan."""
     name = re.sub(r"(sub|ses|run)-[A-Za-z0-9]+_?", "", path.name)
@@ -97,6 +102,7 @@ def files_in(folder: Path, ignored: set[Path]) -> list[tuple[Path, Fields]]:
         listed = ", ".join(f"{kind} ({times})" for kind, times in kinds.most_common(6))
         raise ValueError(
             f"{folder} holds several kinds of file: {listed}; choose one kind with a path "
-            f"pattern such as {folder}/**/*{next(iter(kinds)).rpartition('*')[2]}"
+            f"pattern such as {folder}/**/*{next(iter(kinds)).rpartition('*')[2]}, "
+            "or list the scans in a manifest with the columns file, subject and session"
         )
     return found

@@ -112,7 +112,8 @@ def cross_validate(
 ) -> pd.DataFrame:
     optional("sklearn", "sklearn")
     one_of("task", task, (None, "classification", "regression"))
-    classify = is_categorical(target) if task is None else task == "classification"
+    categorical = is_categorical(target)
+    classify = categorical if task is None else task == "classification"
     values = pd.factorize(target, sort=True)[0] if classify else target.to_numpy(float)
     person = pd.factorize(people.astype(str), sort=True)[0]
     if person.max(initial=-1) + 1 < max(whole("folds", folds, 2), 5):

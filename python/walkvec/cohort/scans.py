@@ -144,7 +144,7 @@ def _discover(
         raise ValueError(f"a stack must have the shape (scans, nodes, nodes), not {graphs.shape}")
     listed = list(graphs)
     if listed and all(map(is_path, listed)):
-        return _from_files([(Path(path), paths.bids_fields(Path(path))) for path in listed])
+        return _from_files([found for path in listed for found in paths.named_by(str(path))])
     return [Scan(Path(g).resolve() if is_path(g) else g, str(row)) for row, g in enumerate(listed)]
 
 

@@ -83,6 +83,8 @@ class Loader:
 
     def _on_cohort_nodes(self, raw: RawGraph, partial_list: bool, options: dict[str, Any]) -> Graph:
         labels = label_array(np.arange(raw.edges.size)) if raw.labels is None else raw.labels
+        if self.node_table is not None and len(labels) == len(self.node_orders[0]):
+            labels = node_names(labels, raw.labels is None, self.node_table).nodes
         own = set(labels.tolist())
         for order in self.node_orders:
             if own <= set(order.tolist()) and (partial_list or len(own) == len(order)):
@@ -93,11 +95,6 @@ class Loader:
                     )
                 graph = Graph(replace(raw, labels=labels), nodes=order, **options)
                 return graph if len(graph) == len(order) else Graph(graph, nodes=order)
-        if self.node_table is not None:
-            named = node_names(labels, raw.labels is None, self.node_table).nodes
-            return replace(self, node_table=None)._on_cohort_nodes(
-                replace(raw, labels=named), partial_list, options
-            )
         mismatch = difference(labels, self.node_orders[0], ("this scan", "the cohort"))
         raise ValueError(
             f"it has {len(own):,} nodes and the cohort {len(self.node_orders[0]):,}; {mismatch}"

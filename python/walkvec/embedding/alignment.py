@@ -22,8 +22,8 @@ def context_map(context: Array, reference_context: Array) -> Array:
 
 
 def _rotation(vectors: Array, target: Array) -> Array:
-    left, _, right = np.linalg.svd(vectors.T.astype(np.float64) @ target)
-    rotation: Array = left @ right
+    left, _, right = np.linalg.svd((vectors.T @ target).astype(np.float64))
+    rotation: Array = (left @ right).astype(vectors.dtype)
     return rotation
 
 
@@ -43,13 +43,15 @@ def align(embedding: Embedding, reference: Embedding, *, method: str = "context"
         as_embedding("embedding", embedding),
         as_embedding("reference", reference),
     )
-    rows = embedding.rows_matching(reference, ("the embedding", "the reference"))
+    order = embedding.rows_matching(reference, ("the embedding", "the reference"))
+    rows = slice(None) if (order[1:] > order[:-1]).all() else order
     vectors, context, isolated = (
         values[rows] for values in (embedding.vectors, embedding.context, embedding.isolated)
     )
-    shared = ~isolated & ~reference.isolated
-    if not shared.any():
+    left_out = isolated | reference.isolated
+    if left_out.all():
         raise ValueError("every node is isolated in the embedding or in the reference")
+    shared = ~left_out if left_out.any() else slice(None)
     with serial_blas():
         if method == "context":
             vectors = vectors @ context_map(context[shared], reference.context[shared])
@@ -66,10 +68,10 @@ def align(embedding: Embedding, reference: Embedding, *, method: str = "context"
         vectors,
         context,
         reference.nodes,
-        isolated,
+        isolated.copy(),
         embedding.settings | {"aligned": method},
         embedding.loss,
-        {name: [values[row] for row in rows] for name, values in embedding.node_info.items()},
+        {name: [values[row] for row in order] for name, values in embedding.node_info.items()},
         None if embedding.stability is None else embedding.stability[rows],
     )
 

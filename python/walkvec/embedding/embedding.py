@@ -44,6 +44,7 @@ class Embedding(Labelled):
     loss: Array = field(default_factory=lambda: np.empty(0))
     node_info: dict[str, list[Any]] = field(default_factory=dict)
     stability: Array | None = None
+    _kept: tuple[Any, Array] | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         self.vectors = np.ascontiguousarray(self.vectors, np.float32)
@@ -105,13 +106,20 @@ class Embedding(Labelled):
         self, node: Any, *, top: int = 10, center: bool = True
     ) -> list[tuple[Any, float]]:
         """The `top` nearest other nodes, as (label, similarity), the nearest first."""
-        (row,) = self.index([node])
+        row = self._rows.get(node) or self.index([node])[0]
         if self.isolated[row]:
             raise ValueError(f"{show(node)} is isolated, so no node is near it")
-        directions = self._directions(center)
-        cosines = np.clip(directions @ directions[row], -1, 1)
-        others = np.flatnonzero(~self.isolated & (np.arange(len(self)) != row))
-        nearest = others[np.argsort(-cosines[others], kind="stable")[: whole("top", top)]]
+        # A sample of the rows tells when the directions that were kept have gone stale.
+        key = center, self.vectors[:: 1 + len(self) // 16].tobytes()
+        if self._kept is None or self._kept[0] != key:
+            self._kept = key, self._directions(center)
+        directions = self._kept[1]
+        cosines = directions @ directions[row]
+        cosines[self.isolated] = cosines[row] = -np.inf
+        top = min(whole("top", top), len(self) - 1 - int(np.count_nonzero(self.isolated)))
+        nearest = np.sort(np.argpartition(cosines, -top)[len(self) - top :])
+        nearest = nearest[np.argsort(-cosines[nearest], kind="stable")]
+        cosines[nearest] = cosines[nearest].clip(-1, 1)
         return list(zip(self.nodes[nearest].tolist(), cosines[nearest].tolist(), strict=True))
 
     def edge_features(

@@ -25,7 +25,14 @@ def class_matrix(labels: Any, nodes: Labelled) -> Array:
     labels = read_labels(labels) if is_path(labels) else labels
     size = len(nodes.nodes)
     values: Any
-    if hasattr(labels, "columns"):
+    if hasattr(labels, "columns") and not labels.isin([0, 1]).all(axis=None):
+        if labels.shape[1] > 2:
+            raise ValueError(
+                "a table of labels holds 0s and 1s, or a node and its class in each row"
+            )
+        keys = labels.index if labels.shape[1] == 1 else labels.iloc[:, 0]
+        labels = labels.iloc[:, -1].groupby(keys).agg(list)
+    elif hasattr(labels, "columns"):
         labels = {
             node: list(labels.columns[row > 0])
             for node, row in zip(labels.index, labels.to_numpy(), strict=True)
@@ -81,7 +88,7 @@ def split_scores(
 ) -> dict[str, float]:
     """One-vs-rest logistic regression, which gives each node as many classes as it has."""
     metrics = optional("sklearn.metrics", "sklearn")
-    with serial_blas():  # on matrices this small, BLAS's threads only get in the way
+    with serial_blas():
         known = features[training].astype(np.float64)
         weights, intercepts = zip(
             *(logistic(known, column) for column in classes[training].T), strict=True

@@ -11,6 +11,7 @@ import pandas as pd
 
 from walkvec._support.checks import Array
 from walkvec._support.extras import optional
+from walkvec._support.threads import serial_blas
 from walkvec.graph.labels import Labelled
 
 
@@ -19,7 +20,8 @@ def logistic(features: Array, answers: Array) -> tuple[Array, float]:
     if answers.all() or not answers.any():
         return np.zeros(features.shape[1]), math.copysign(1e9, answers.mean() - 0.5)
     model = optional("sklearn.linear_model", "sklearn").LogisticRegression(max_iter=2000)
-    model.fit(features, answers)
+    with serial_blas():  # on matrices this narrow, BLAS's threads only get in the way
+        model.fit(features, answers)
     return model.coef_[0], float(model.intercept_[0])
 
 
@@ -39,4 +41,8 @@ def find_typed(nodes: Labelled, names: Iterable[Any]) -> Array:
         if (rows < 0).any():
             as_text = {str(label): row for row, label in enumerate(labels)}
             rows = np.where(rows < 0, [as_text.get(str(name), -1) for name in names], rows)
+    if (rows < 0).any():  # in another letter case, if that leaves no doubt
+        folded = pd.Series(nodes.nodes).astype(str).str.casefold().drop_duplicates(keep=False)
+        as_text = dict(zip(folded, folded.index, strict=True))
+        rows = np.where(rows < 0, [as_text.get(str(name).casefold(), -1) for name in names], rows)
     return rows

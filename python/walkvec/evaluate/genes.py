@@ -74,6 +74,16 @@ def _known_weights(nodes: int, groups: list[Array]) -> Array:
     return known
 
 
+def known_rows(graph: Graph, names: list[Any]) -> Array:
+    """The row of each known gene, or -1. It is an error if none is in the graph."""
+    rows = find_typed(graph, names)
+    if (rows < 0).all():
+        raise ValueError(
+            f"no known gene ({some(names, 3)}) is in the network ({some(graph.nodes, 3)})"
+        )
+    return rows
+
+
 def prioritize(
     graph: Any, embedding: Embedding, known: Any, *, top: int | None = None
 ) -> pd.DataFrame:
@@ -84,13 +94,13 @@ def prioritize(
     are not in the graph raise a warning and are listed in `attrs["not_found"]`.
     """
     graph = as_graph(graph)
-    names = read_genes(known) if is_path(known) else list(known)
-    rows = find_typed(graph, names)
+    names = (
+        read_genes(known)
+        if is_path(known)
+        else list(known.iloc[:, 0] if hasattr(known, "columns") else known)
+    )
+    rows = known_rows(graph, names)
     lacking = [name for name, row in zip(names, rows, strict=True) if row < 0]
-    if len(lacking) == len(names):
-        raise ValueError(
-            f"no known gene ({some(names, 3)}) is in the network ({some(graph.nodes, 3)})"
-        )
     if lacking:
         notice(
             f"{count(len(lacking), 'known gene')} of {len(names):,} not in the network: "

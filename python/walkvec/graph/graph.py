@@ -143,7 +143,12 @@ class Graph(Labelled):
     def as_raw(self) -> inputs.RawGraph:
         labels = None if self.positional else self.nodes
         return inputs.RawGraph(
-            self.edges(), labels, directed=self.directed, node_info=self.node_info, form=self.form
+            self.edges(),
+            labels,
+            directed=self.directed,
+            symmetric=not self.directed,
+            node_info=self.node_info,
+            form=self.form,
         )
 
     def __len__(self) -> int:
@@ -182,7 +187,7 @@ class Graph(Labelled):
 
     def with_edges(self, edges: Edges) -> Graph:
         """The same nodes and direction, with other edges in the form that `edges()` gives."""
-        graph = Graph(replace(self.as_raw(), edges=edges))
+        graph = Graph(replace(self.as_raw(), edges=edges, symmetric=False))
         graph.settings = dict(self.settings)
         return graph
 

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from walkvec._support import memory
-from walkvec._support.checks import Array, show, some
+from walkvec._support.checks import Array, notice, show, some
 from walkvec.graph.edges import Edges
 from walkvec.graph.labels import distinct_labels, label_array, repeated, sorting_order
 
@@ -35,6 +37,10 @@ class RawGraph:
     """An edge list, in which an edge may stand for its opposite too."""
     directed: bool | None = None
     """The direction that the format stores."""
+    called_directed: bool = False
+    """A comment calls it directed, as SNAP's do even for graphs that are not."""
+    symmetric: bool = False
+    """Known to equal its transpose, which spares the test."""
     mirror_triangle: bool = False
     node_info: dict[str, list[Any]] = field(default_factory=dict)
     form: str = ""
@@ -95,7 +101,8 @@ def from_dense(data: Any) -> RawGraph:
             f"graph, not a {type(data).__name__}"
         )
     _require_square(matrix.shape)
-    return RawGraph(_entries(_real_array(matrix), len(matrix)))
+    matrix = _real_array(matrix)
+    return RawGraph(_entries(matrix, len(matrix)), symmetric=np.array_equal(matrix, matrix.T))
 
 
 def from_sparse(matrix: Any) -> RawGraph:
@@ -196,7 +203,57 @@ def edge_columns(names: list[Any]) -> tuple[list[int] | None, int | None]:
     return ends, next((keys.index(name) for name in _WEIGHT_NAMES if name in keys), None)
 
 
+def is_index(name: Any, values: list[Any]) -> bool:
+    """Whether a column is unnamed or called an id, and only counts its rows."""
+    counting = any(
+        [*map(str, values)] == [*map(str, range(first, first + len(values)))] for first in (0, 1)
+    )
+    return (
+        bool(values)
+        and counting
+        and simplified(name) in ("", "unnamed0", "id", "index", "row", "no")
+    )
+
+
+def holds_weights(name: Any) -> bool:
+    """Whether an edge list's only other numeric column is its weights. A guess gets a notice."""
+    key = simplified(name)
+    if re.search("id$|index|year|time|date|pval|^p$|fdr", key):
+        notice(f"the edges are read as unweighted; weight= can choose the column {show(name)}")
+        return False
+    if not re.search(
+        r"weight|score|value|count|strength|synapse|sim|corr|conf|^[wn]?\d*$|^v3$", key
+    ):
+        notice(f"the column {show(name)} is read as the weights; weight=None ignores it")
+    return True
+
+
+def _frame_edge_list(
+    frame: Any, ends: list[int], weights: int | None, weight: str | None
+) -> RawGraph:
+    names = frame.columns.tolist()
+    others = [p for p, dtype in enumerate(frame.dtypes) if p not in ends and dtype.kind in "iuf"]
+    if weight not in (None, "weight"):
+        if weight not in names:
+            raise ValueError(f"no column is named {weight!r}; there are {some(names, 10)}")
+        weights = names.index(weight)
+    elif weight and weights is None and others:
+        if len(names) > 3:
+            notice(
+                "the edges are read as unweighted; weight= can choose "
+                f"among {some(names[p] for p in others)}"
+            )
+        elif holds_weights(names[others[0]]):
+            weights = others[0]
+    values = None if weight is None or weights is None else frame.iloc[:, weights].to_numpy()
+    return from_ends(frame.iloc[:, ends[0]], frame.iloc[:, ends[1]], values)
+
+
 def _from_frame(frame: Any, weight: str | None) -> RawGraph:
+    if 2 < frame.shape[1] < len(frame) and is_index(
+        frame.columns[0], frame.iloc[:1000, 0].tolist()
+    ):
+        frame = frame.iloc[:, 1:]
     rows, columns = label_array(frame.index), label_array(frame.columns)
     ends, weights = edge_columns(list(columns))
     numeric = all(dtype.kind in "biuf" for dtype in frame.dtypes)
@@ -204,14 +261,11 @@ def _from_frame(frame: Any, weight: str | None) -> RawGraph:
     counted = [np.array_equal(names, np.arange(len(names))) for names in (rows, columns)]
     named_rows = rows.dtype == object or (columns.dtype != object and not counted[1])
     if ends is None and len(columns) in (2, 3) and not (numeric and (square or named_rows)):
-        ends, weights = [0, 1], 2 if len(columns) == 3 else None
+        ends = [0, 1]
+        if len(columns) == 3 and frame.dtypes.iloc[2].kind not in "biuf" and weight:
+            raise TypeError("name the edge list's columns 'source', 'target' and 'weight'")
     if ends is not None:
-        if weight not in (None, "weight"):
-            if weight not in frame:
-                raise ValueError(f"no column is named {weight!r}; there are {some(columns, 10)}")
-            weights = columns.tolist().index(weight)
-        values = None if weight is None or weights is None else frame.iloc[:, weights].to_numpy()
-        return from_ends(frame.iloc[:, ends[0]], frame.iloc[:, ends[1]], values)
+        return _frame_edge_list(frame, ends, weights, weight)
     if not numeric:
         raise TypeError(
             "a DataFrame must hold numbers alone, with the names in its index, "
@@ -220,12 +274,15 @@ def _from_frame(frame: Any, weight: str | None) -> RawGraph:
     values = frame.to_numpy(dtype=np.float64, na_value=np.nan)
     # read_csv makes numbers of an index and strings of a header.
     as_text = {str(row): row for row in rows.tolist()}
-    columns = label_array([as_text.get(name, name) for name in columns.tolist()])
+    matched = label_array([as_text.get(name, name) for name in columns.tolist()])
     if all(counted):
         return from_dense(values)
-    if not set(rows.tolist()) & set(columns.tolist()) and any(counted):
+    shared = set(rows.tolist()) & set(matched.tolist())
+    if any(counted) and (not shared or (square and len(shared) < len(rows))):  # names on one side
         _require_square(values.shape)
         rows = columns = columns if counted[0] else rows
+    else:
+        columns = matched
     return from_labelled_table(values, rows, columns)
 
 
@@ -245,10 +302,10 @@ def _attribute_weights(values: list[Any], weight: str | None) -> Array | None:
 
 def networkx_edges(graph: Any, weight: str | None) -> Edges:
     place = {node: index for index, node in enumerate(graph)}
-    listed = list(graph.edges(data=True))
-    ends = [np.array([place[edge[end]] for edge in listed], np.int32) for end in (0, 1)]
-    weights = _attribute_weights([edge[2].get(weight) for edge in listed], weight)
-    return Edges(len(place), ends[0], ends[1], weights)
+    # One flat list: a list of tuples would keep the garbage collector busy.
+    flat = list(chain.from_iterable(graph.edges(data=weight or object(), default=None)))
+    ends = [np.fromiter(map(place.__getitem__, flat[end::3]), np.int32) for end in (0, 1)]
+    return Edges(len(place), ends[0], ends[1], _attribute_weights(flat[2::3], weight))
 
 
 def _from_igraph(graph: Any, weight: str | None) -> RawGraph:

@@ -14,9 +14,12 @@ from walkvec.graph.labels import difference, label_array, repeated
 
 # The column names that stand for each role, the likeliest first.
 _ROLES = {
-    "id": ["id", "(node|roi|region|label|gene)id", "index", "roi", "node", "number", "label"],
+    "id": [
+        "id", "(node|roi|region|label|gene|stringprotein)id", "index", "roi", "node", "number",
+        "label",
+    ],
     "name": [
-        "name", "(node|roi|region|label|gene)name", "fulllabel", "labels?", "region",
+        "name", "(node|roi|region|label|gene|preferred)name", "fulllabel", "labels?", "region",
         "structure", "symbol", "roi", "node", "names|regions|nodes",
     ],
     "hemisphere": ["hemisphere", "hemi", "side"],
@@ -97,6 +100,11 @@ def _table_rows(raw: RawGraph, table: dict[str, list[Any]]) -> list[int]:
 def with_node_table(raw: RawGraph, table: Any) -> RawGraph:
     """Names become the labels if they all differ. Other columns go to `node_info`."""
     columns = _by_role(table)
+    # A lookup table starts with the voxels that belong to no region.
+    first = [str(columns.get(role, [""])[0]).lower() for role in ("id", "name")]
+    background = first[0] == "0" and first[1] in ("unknown", "background", "???", "none")
+    if background and len(columns["id"]) == raw.edges.size + 1:
+        columns = {name: values[1:] for name, values in columns.items()}
     rows = _table_rows(raw, columns)
     info = {name: [values[row] for row in rows] for name, values in columns.items()}
     labels, names = raw.labels, info.get("name")

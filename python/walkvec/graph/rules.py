@@ -131,7 +131,18 @@ def oriented(
     """Sorted, distinct edges, with both directions of an undirected one, and whether directed."""
     directed = raw.directed if directed is None else directed
     if raw.is_list:
+        lopsided = (
+            raw.called_directed
+            and (edges.sources < edges.targets).sum() != (edges.sources > edges.targets).sum()
+        )
+        if lopsided and directed is None:
+            notice(
+                "a comment calls the graph directed, but it is read as undirected; "
+                "directed=True keeps the direction"
+            )
         return _orient_list(edges, labels, directed, duplicates)
+    if raw.symmetric:
+        return without_zeros(edges).sorted(), bool(directed)
     return _orient_matrix(edges, directed, raw.mirror_triangle)
 
 

@@ -39,6 +39,9 @@ def _split_header(rows: list[list[str]]) -> tuple[list[str] | None, list[list[st
         above_numbers = above_numbers and all(
             later[-1].isdecimal() and later[0].isdecimal() for later in rows[1:50]
         )
+        above_numbers = above_numbers or (
+            place == 0 and simplified(row[0]) in ("gene", "symbol", "genesymbol")
+        )
         if above_numbers or (
             2 * sum(words) >= len(words)
             and (words[0] or len(row) > 2 or row[0] == "")

@@ -81,7 +81,8 @@ def choose_columns(
     numeric = [place for place in others if is_numeric(place)]
     ends_known = named_ends or None not in (options.source, options.target)
     if len(others) == 1 and (numeric or not (ends_known or names)):
-        return source, target, others[0]
+        usable = not names or inputs.holds_weights(names[others[0]])
+        return source, target, others[0] if usable else None
     if others and not ends_known:
         listed = f"the columns {some(names, 30)}" if names else f"{width} unnamed columns"
         raise ValueError(f"it has {listed}; choose among them with source=, target= and weight=")
@@ -119,6 +120,12 @@ def commented_header(cells: Cells, options: ReadOptions) -> list[str] | None:
     names = split_line(cells.comments[-1], cells.delimiter or ",")
     fits = len(names) == cells.widths[0]
     return names if fits and names_edge_columns(names, options) else None
+
+
+def is_indexed(cells: Cells) -> bool:
+    """Whether the first column only counts the rows under a header, as pandas's and R's does."""
+    first, side = cells.row(0), cells.rows(slice(1, _SAMPLE_ROWS)).column(0).to_pylist()
+    return cells.filled_widths[0] > 2 and inputs.is_index(first[0], side)
 
 
 def _stem(label: str) -> str:
@@ -207,6 +214,12 @@ def from_cells(cells: Cells, later: Pieces, options: ReadOptions) -> RawGraph:
     """`cells` are the first rows, and `later` gives the others."""
     cells = cells.filled()
     margin = cells.margin()
+    if (
+        options.header is not False
+        and not options.chosen_columns
+        and is_indexed(cells.without_columns(margin))
+    ):
+        margin, options = margin + 1, replace(options, header=True)
     names, cells, width = _header_and_width(cells.without_columns(margin), later, options)
     cells.require_width(width)
 
@@ -251,7 +264,16 @@ def from_cells(cells: Cells, later: Pieces, options: ReadOptions) -> RawGraph:
         else _weights(pa.concat_arrays(texts), place, cells.delimiter, options.decimal)
     )
     raw = values.edge_list(sources, targets, weights, place)
-    return replace(raw, form=_describe(names, places))
+    keys = [simplified(name) for name in names or []]
+    kinds = {*cells.column(keys.index("type")).to_pylist()} if "type" in keys else set()  # Gephi's
+    return replace(
+        raw,
+        directed={"Directed": True, "Undirected": False}.get(kinds.pop())
+        if len(kinds) == 1
+        else None,
+        called_directed=any(line.startswith("Directed graph") for line in cells.comments),
+        form=_describe(names, places),
+    )
 
 
 def read_sif(path: Path, options: ReadOptions) -> RawGraph:

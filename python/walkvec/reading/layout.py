@@ -21,6 +21,12 @@ _MOST_TITLE_ROWS = 10
 _SAMPLE_ROWS = 200
 
 
+def _is_named_row(row: list[str], table: Cells) -> bool:
+    """Whether `row`, a name and perhaps only empty cells, starts a square of such rows."""
+    last = table.rows(slice(-1, None)).row(0)
+    return len(table) == len(row) - 1 > 1 and all(map(is_value, row[1:])) and not is_value(last[0])
+
+
 def _is_title(row: list[str], following: list[str], below: Cells) -> bool:
     """`below` are the rows after `row`, the first of which is `following`."""
     texts = [cell for cell in row if cell]
@@ -53,7 +59,7 @@ def without_title(cells: Cells) -> Cells:
     titles = 0
     while titles < min(_MOST_TITLE_ROWS, len(places) - 1):
         row = head.row(places[titles])
-        if all(map(is_value, row)):
+        if all(map(is_value, row)) or _is_named_row(row, cells.rows(slice(places[titles], None))):
             break
         following = [cell for cell in head.row(places[titles + 1]) if cell]
         if not _is_title(row, following, head.rows(places[titles + 1 :])):
@@ -95,11 +101,11 @@ def _is_edge_list(cells: Cells, options: ReadOptions) -> bool:
     if edge_lists.names_edge_columns(first, options):
         return True
     width = int(head.filled_widths.max())
-    # An unnamed first column that only counts the rows is pandas's index.
-    indexed = first[0] == "" and len(head) > 5 and matrices.is_counting(side)
-    if width > 3 + indexed or (first[0] == "" and not indexed):
+    if edge_lists.is_indexed(head) and width <= 4 and len(body) != width - 1:
+        return True
+    if width > 3 or first[0] == "":
         return False
-    has_header = options.header or indexed or not any(map(is_value, first[:width]))
+    has_header = options.header or not any(map(is_value, first[:width]))
     return _is_narrow_edge_list(body if has_header else head, width)
 
 

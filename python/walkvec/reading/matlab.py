@@ -100,7 +100,7 @@ def variables(path: Path) -> dict[str, Any]:
 
     if (version := matlab.matfile_version(str(path))[0]) == 1:
         data = memoryview(path.read_bytes())
-        _check_tags(data[128:], "<" if data[126:128] == b"IM" else ">", is_array=False)
+        _check_tags(data[128:], "<" if bytes(data[126:128]) == b"IM" else ">", is_array=False)
     if version == 2:
         with optional("h5py", "formats").File(path, "r") as file:
             return dict(_flattened("", _from_hdf5(file)))

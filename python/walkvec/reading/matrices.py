@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import pyarrow.compute as pc
@@ -17,11 +18,11 @@ from walkvec.reading.cells import SPACES, Cells, is_empty, is_number, to_numpy
 from walkvec.reading.options import ReadOptions
 from walkvec.reading.text import split_line
 
-_NO_VALUE = ("", "n/a", "na", "-")
+_WORDS = ("", "n/a", "na", "-", "true", "false")
 
 
 def is_value(cell: str) -> bool:
-    return is_number(cell) or cell.lower() in _NO_VALUE
+    return is_number(cell) or cell.lower() in _WORDS
 
 
 def name_key(name: str) -> str:
@@ -56,7 +57,7 @@ class Grid:
         return len(self.body) == self.width
 
     def numbers(self, options: ReadOptions, absent_value: float = 0.0) -> Array:
-        """Empty cells and BIDS's n/a get `absent_value`."""
+        """Empty cells, dashes, BIDS's n/a and R's NA on the diagonal get `absent_value`."""
         self.body.require_width(self.width)
         cells, first = self.body.block(0, self.width), 2 if self.row_names else 1
 
@@ -65,16 +66,27 @@ class Grid:
                 f"line {self.body.lines[index // self.width]}, column {index % self.width + first}"
             )
 
-        missing = to_numpy(pc.match_like(cells, "n/a", ignore_case=True))
+        diagonal = np.eye(len(self.body), self.width, dtype=bool).ravel()
+        missing = np.zeros(len(cells), bool)
+        text = bytes(cells.buffers()[2])
+        if b"-" in text or text.translate(None, b"0123456789.,+eE"):
+            cells = pc.ascii_lower(cells)
+            for word, digit in (("^true$", "1"), ("^false$", "0")):
+                cells = pc.replace_substring_regex(cells, word, digit)
+            missing = to_numpy(pc.match_substring_regex(cells, "^(n/a|-)$"))
+            unknown = to_numpy(pc.match_like(cells, "na"))
+            missing = missing | (unknown & (diagonal | (absent_value != 0)))
+            if (unknown := unknown & ~missing).any():
+                raise ValueError(
+                    f"{place(int(unknown.argmax()))} is NA; write 0 where there is no edge"
+                )
         absent = missing | is_empty(cells)
         grid = values.numbers_or(
             absent_value, absent, cells, place, self.body.delimiter, options.decimal
         )
-        off_diagonal = missing.reshape(-1, self.width) & ~np.eye(
-            len(self.body), self.width, dtype=bool
-        )
+        off_diagonal = missing & ~diagonal
         if absent_value == 0 and off_diagonal.any():
-            notice(f"{count(int(off_diagonal.sum()), 'n/a cell')} read as no edge")
+            notice(f"{count(int(off_diagonal.sum()), 'missing value')} read as no edge")
         return grid.reshape(-1, self.width)
 
 
@@ -88,26 +100,28 @@ def _without_trailing_blanks(row: list[str]) -> list[str]:
     return row[: max((place + 1 for place, cell in enumerate(row) if cell), default=0)]
 
 
+def are_ids(cells: list[str]) -> bool:
+    """Whether cells are whole numbers in rising order, which weights seldom are."""
+    return all(cell.isdecimal() for cell in cells) and all(
+        int(a) < int(b) for a, b in pairwise(cells)
+    )
+
+
 def _has_numbered_border(cells: Cells) -> bool:
     """Whether a table of numbers has ids along its top and its side."""
     top, side = _without_trailing_blanks(cells.row(0)), cells.column(0).to_pylist()[1:]
     ids = top[1:]
-    if not (len(ids) > 1 and all(cell.isdecimal() for cell in ids + side)):
+    if len(ids) < 2 or not all(cell.isdecimal() for cell in ids + side):
         return False
-    if (
-        len({*ids}) < len(ids)
-        or len({*side}) < len(side)
-        or not ({*ids} <= {*side} or {*side} <= {*ids})
-    ):
+    nested = {*ids} <= {*side} or {*side} <= {*ids}
+    if len({*ids}) < len(ids) or len({*side}) < len(side) or not nested:
         return False
     # A symmetric matrix starts with the same row and column too, but its corner is
     # like the rest of its diagonal.
-    diagonal = {(cells.row(i) + [""] * i + [""])[i] for i in range(1, min(len(cells), 20))}
-    if top[0] == "" and (
-        diagonal != {""} or {*ids} != {*side} or (is_counting(ids) and len(ids) > 4)
-    ):
+    diagonal = {"".join(cells.row(i)[i : i + 1]) for i in range(1, min(len(cells), 20))}
+    if top[0] == "" and (diagonal != {""} or ids != side or (are_ids(ids) and len(ids) > 4)):
         return True
-    if is_counting(ids) and (top[0] == "" or len(ids) > 7):
+    if top[0] == "" or (are_ids(ids) and len(ids) > 7):
         raise ValueError(
             "the first row and column may be node ids or weights; pass header=True or header=False"
         )
@@ -140,49 +154,63 @@ def _unlabelled(cells: Cells) -> Grid:
 
 def without_margin(cells: Cells) -> Cells:
     """Drops the empty columns left of a table. Among bare numbers they may be nodes, and stay."""
-    top = cells.row(int((cells.filled_widths > 0).argmax()))
-    return cells if all(map(is_value, top)) else cells.without_columns(cells.margin())
+    filled = cells.filled()
+    if not (margin := filled.margin()):
+        return cells
+    named = not all(map(is_value, filled.row(0)))
+    return (
+        cells.without_columns(margin)
+        if named or _has_numbered_border(filled.without_columns(margin))
+        else cells
+    )
+
+
+def _without_header(cells: Cells, has_side: bool) -> Grid:
+    filled = cells.filled()
+    names, body = filled.column(0).to_pylist(), filled.without_columns(1)
+    width, size = int(body.filled_widths.max()), len(body)
+    # Ids down the side: one column too many, unless that is only a trailing separator.
+    roomy = width <= size <= body.widths.min() and size > 3 and are_ids(names)
+    if has_side or (roomy and (width == size or is_empty(body.block(0, width)).any())):
+        return Grid(body, max(width, min(size, int(body.widths.min()))), names)
+    if size > 2 and [*range(1, size + 1)] in (filled.widths.tolist(), filled.widths.tolist()[::-1]):
+        raise ValueError(
+            "its rows form a triangle, which may or may not hold the diagonal; "
+            "fill it up to a square with zeros or empty cells"
+        )
+    grid = _unlabelled(cells)
+    if cells.comments and cells.delimiter not in (None, SPACES):  # numpy.savetxt's header
+        header = split_line(cells.comments[-1], str(cells.delimiter))
+        grid = replace(grid, column_names=header) if len(header) == grid.width else grid
+    return grid
 
 
 def find_grid(cells: Cells, options: ReadOptions) -> Grid:
     cells = without_margin(cells)
     filled = cells.filled()
-    top = _without_trailing_blanks(filled.row(0))
-    below = filled.rows(slice(1, None))
-    side = below.column(0).to_pylist()
+    top, below = _without_trailing_blanks(filled.row(0)), filled.rows(slice(1, None))
+    side, width = below.column(0).to_pylist(), int(below.filled_widths.max(initial=0))
+    # With its rows of empty cells, which are nodes too in a table without row names.
+    body = cells.rows(cells.lines > filled.lines[0])
+    body = body if len(body) == len(top) else below
     # One stray word among numbers is a faulty cell, not a name.
     has_side = 2 * sum(not is_value(cell) for cell in side) >= len(side) > 0
-    words = sum(not is_value(cell) for cell in top[1:])
-    width = int(below.filled_widths.max(initial=0))
-    has_top = options.header
-    if has_top is not False and repeats_names(top, side):
-        has_top = has_side = True
-    elif has_top is None:
-        has_top = 2 * words >= len(top[1:]) > 0
-        if not (has_top or has_side) and len(top) > 1 and _has_numbered_border(filled):
-            has_top = has_side = True
-        has_top = has_top or (has_side and top[0] == "")
-        has_top = has_top or (not has_side and len(below) == len(top) > 3 and is_counting(top))
+    worded = 2 * sum(not is_value(cell) for cell in top[1:]) >= len(top[1:]) > 0
+    if options.header is False:
+        return _without_header(cells, has_side)
+    numbered = len(body) == len(top) > 3 and are_ids(top)
+    bare = not (worded or has_side or options.header)
+    if repeats_names(top, side) or (bare and _has_numbered_border(filled)):
+        has_side = True
+    elif not (options.header or worded or (top[0] == "" if has_side else numbered)):
+        return _without_header(cells, has_side)
 
-    if not has_top:
-        if has_side:
-            names, body = filled.column(0).to_pylist(), filled.without_columns(1)
-            return Grid(body, max(width - 1, min(len(body), int(body.widths.min()))), names)
-        grid = _unlabelled(cells)
-        if cells.comments and cells.delimiter not in (None, SPACES):  # numpy.savetxt's header
-            names = split_line(cells.comments[-1], str(cells.delimiter))
-            grid = replace(grid, column_names=names) if len(names) == grid.width else grid
-        return grid
     if not len(below):
         raise ValueError("there are no rows below the header")
+    if not has_side and all(side) and len({*side}) == len(side):
+        has_side = top[0] == "" or width == len(top) + 1 or len(body) == len(top) - 1
     if not has_side:
-        distinct = all(side) and len({*side}) == len(side)
-        has_side = distinct and (
-            top[0] == "" or width == len(top) + 1 or len(below) == len(top) - 1
-        )
-    if not has_side:
-        body = cells.rows(cells.lines > filled.lines[0])
-        return Grid(body if len(body) == len(top) else below, len(top), None, top)
+        return Grid(body, len(top), None, top)
     cornerless = width == len(top) + 1 or (top[0] in side and below.widths.min() > len(top))
     names = top if cornerless else top[1:]
     return Grid(below.without_columns(1), len(names), side, names, "" if cornerless else top[0])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +21,16 @@ def read_signal(path: Path, options: ReadOptions) -> Any:
     import pandas as pd
 
     from walkvec.reading.layout import read_cells, without_title
-    from walkvec.reading.matrices import find_grid
+    from walkvec.reading.matrices import are_ids, find_grid, is_counting
 
-    grid = find_grid(without_title(read_cells(path, options)), options)
+    cells = without_title(read_cells(path, options))
+    top = [cell for cell in cells.filled().row(0) if cell]
+    grid = find_grid(
+        cells, replace(options, header=True) if len(top) > 3 and are_ids(top) else options
+    )
     values = grid.numbers(options, absent_value=np.nan)
-    rows, columns = (names and typed_labels(names) for names in (grid.row_names, grid.column_names))
+    rows, columns = (
+        None if not names or is_counting(names) else typed_labels(names)
+        for names in (grid.row_names, grid.column_names)
+    )
     return pd.DataFrame(values, rows, columns) if rows or columns else values

@@ -13,7 +13,7 @@ from walkvec.graph.node_table import is_column_name
 from walkvec.reading.cells import SPACES, Cells
 from walkvec.reading.layout import read_cells, without_title
 from walkvec.reading.options import ReadOptions
-from walkvec.reading.text import read_text, split_text
+from walkvec.reading.text import read_text, split_line, split_text
 
 
 def from_header(cells: Cells) -> Cells:
@@ -62,6 +62,14 @@ def read_node_table(path: Path, options: ReadOptions) -> dict[str, list[Any]]:
     headed = sum(map(is_column_name, cells.row(0))) > 1 and len({*cells.widths}) == 1
     if cells.delimiter == SPACES and not (numbered or headed):  # the spaces are in the names
         cells = split_text(read_text(path, options.encoding), "\t").filled()
+    commented = split_line(cells.comments[-1], cells.delimiter or ",") if cells.comments else []
+    if len(commented) == cells.widths[0] > 1 and all(
+        map(is_column_name, commented[:2])
+    ):  # STRING's
+        return {
+            name: typed_labels(cells.column(place).to_pylist())
+            for place, name in enumerate(commented)
+        }
     if (header := _header_row(cells)) is not None:
         columns = named_columns(cells.rows(slice(header, None)))
         return {
@@ -69,6 +77,8 @@ def read_node_table(path: Path, options: ReadOptions) -> dict[str, list[Any]]:
             for name, values in columns.items()
         }
 
+    if numbered and len(cells) > 1 and cells.row(0)[0] == "":  # the header of a pandas Series
+        cells = cells.rows(slice(1, None))
     cells = cells if is_plain_integer(cells.row(0)[0]) else without_title(cells)
     widths, first = cells.filled_widths, cells.column(0).to_pylist()
     if len(cells) == 1 or widths.max() == 1:
@@ -78,7 +88,10 @@ def read_node_table(path: Path, options: ReadOptions) -> dict[str, list[Any]]:
             "a node table with several columns needs a header that names 'id' or 'name', "
             f"but line {cells.lines[0]} is {some(cells.row(0))}"
         )
-    names = cells.column(1).to_pylist()
     if cells.delimiter == SPACES and len({*widths}) > 1:
-        names = [" ".join(cells.row(index)[1:]) for index in range(len(cells))]
-    return {"id": typed_labels(first), "name": names}
+        return {
+            "id": typed_labels(first),
+            "name": [" ".join(cells.row(i)[1:]) for i in range(len(cells))],
+        }
+    keys = ["id", "name", *(f"column_{place}" for place in range(2, widths.max()))]
+    return {key: typed_labels(cells.column(place).to_pylist()) for place, key in enumerate(keys)}

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from walkvec._support.checks import Array, show
+from walkvec._support.checks import Array, notice, show
 from walkvec.graph import inputs
 from walkvec.graph.labels import label_array, typed_labels
 from walkvec.reading.cells import from_numpy, is_empty, to_numpy
@@ -117,5 +117,8 @@ def edge_list(
     order = to_numpy(pc.sort_indices(texts)).astype(np.int64)
     ranks = np.empty(len(order), np.int32)
     ranks[order] = np.arange(len(order))
+    floats = texts.filter(pc.match_substring_regex(texts, r"^\d+\.0$"))
+    if len(floats) and pc.any(pc.is_in(pc.utf8_slice_codeunits(floats, 0, -2), texts)).as_py():
+        notice(f"labels stay as typed, so {floats[0]} and the same without .0 are two nodes")
     codes, labels = ranks[codes], typed_labels(texts.take(from_numpy(order)).to_pylist())
     return inputs.from_codes(codes[:size], codes[size:], label_array(labels), weights)

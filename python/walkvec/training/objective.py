@@ -48,8 +48,7 @@ class Fit:
 def noise_distribution(frequency: Array) -> Array:
     """The chance of each node as a negative sample."""
     weights: Array = frequency.astype(np.float64) ** 0.75
-    weights /= float(weights.sum()) or 1
-    return weights
+    return np.asarray(weights / (weights.sum() or 1))
 
 
 def keep_chances(visits: Array, subsample: float) -> Array:

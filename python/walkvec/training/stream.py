@@ -78,8 +78,10 @@ class _Trainer:
         visits = census.visits.sum() * objective.epochs / census.met.sum()
         self._decay = 0.003 * min(1, 800 / visits)
 
-        shards, self._shard_tokens = shard_plan(self._tokens)
-        step_tokens = shards * (self._shard_tokens - GROUP)
+        shards, self._shard_tokens = shard_plan(int(tokens.sum()) * objective.epochs)
+        # Padding and subsampling leave only a share of the walks' places.
+        share = max(tokens.sum() / corpus.tokens, 0.01)
+        step_tokens = int(shards * (self._shard_tokens - GROUP) / share)
         self._fetches = (f for _ in range(objective.epochs) for f in corpus.shuffled(step_tokens))
         self._local = threading.local()
         self._gradients = np.empty((0, objective.dimensions), np.float32)
