@@ -29,7 +29,8 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--write", action="store_true", help="update docs/benchmarks.md")
     arguments = parser.parse_args()
-    suites = SUITES if arguments.suites == ["all"] else arguments.suites
+    # "threads" is for a machine with many cores, so it runs only when it is named.
+    suites = SUITES[:-1] if arguments.suites == ["all"] else arguments.suites
     if unknown := set(suites) - set(SUITES):
         parser.error(f"no suite {unknown.pop()}; there are {', '.join(SUITES)}")
     data = os.environ.get("WALKVEC_DATA")

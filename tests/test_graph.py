@@ -23,14 +23,16 @@ def test_every_kind_of_matrix_gives_the_same_graph(convert):
     graph = wv.Graph(convert(WEIGHTS))
     assert not graph.directed and graph.nodes.tolist() == list(range(6))
     assert np.array_equal(graph.to_scipy().toarray(), WEIGHTS)
+    thin = np.pad(WEIGHTS, (0, 20))
+    assert np.array_equal(wv.Graph(convert(thin)).to_numpy(), thin)
 
 
 def test_inputs_are_neither_changed_nor_shared():
-    matrix = sparse.csr_array(([2.0, 1.0, 0.0, 3.0], [1, 1, 0, 0], [0, 3, 4]), shape=(2, 2))
+    matrix = sparse.csr_array(([2.0, 1.0, 0.0, 3.0], [1, 1, 0, 0], [0, 3, 4, 4, 4]), shape=(4, 4))
     graph = wv.Graph(matrix, transform="sqrt")
     assert matrix.data.tolist() == [2, 1, 0, 3] and matrix.indices.tolist() == [1, 1, 0, 0]
     matrix.data[:] = matrix.indices[:] = 0
-    assert np.allclose(graph.to_numpy() ** 2, [[0, 3], [3, 0]])
+    assert np.allclose(graph.to_numpy()[:2, :2] ** 2, [[0, 3], [3, 0]])
 
 
 def test_graph_objects_keep_labels_and_add_up_parallel_edges():

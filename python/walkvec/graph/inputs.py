@@ -114,6 +114,8 @@ def from_sparse(matrix: Any) -> RawGraph:
         matrix.check_format()
         if (np.diff(matrix.indptr) < 0).any():  # which that leaves unchecked if it ends at 0
             raise ValueError("the sparse matrix is damaged: its index pointers fall")
+    if 4 * matrix.nnz > matrix.shape[0] ** 2:  # this full, the dense test of symmetry is quicker
+        return from_dense(matrix.toarray())
     if matrix.format == "csc":
         matrix = matrix.tocsr()
     entries = matrix.tocoo(copy=False)

@@ -54,7 +54,7 @@ def noise_distribution(frequency: Array) -> Array:
 def keep_chances(visits: Array, subsample: float) -> Array:
     """word2vec's chance that a visit of each node survives subsampling."""
     ratio = subsample * visits.sum() / np.maximum(visits, 1)
-    return np.minimum(np.sqrt(ratio) + ratio, 1).astype(np.float32)
+    return np.asarray(np.minimum(np.sqrt(ratio) + ratio, 1), np.float32)
 
 
 def softplus(scores: Array) -> Array:
