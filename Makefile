@@ -37,9 +37,10 @@ lint: .venv/core .venv/tools
 docs: .venv/core .venv/tools
 	$(BIN)/mkdocs build --strict --quiet
 
-# Those two variables, where they are set, hold OpenBLAS to older kernels.
+# Where they are set, these variables hold OpenBLAS to older kernels and slow every import.
 bench: .venv/core .venv/tools
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -W ignore -m benches $(SUITES)
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE -u PYTHONDONTWRITEBYTECODE \
+		$(BIN)/python -W ignore -m benches $(SUITES)
 
 # On Linux, zig links against an old glibc, which makes the wheel portable.
 PORTABLE := $(if $(filter Linux,$(shell uname -s)),--zig --compatibility manylinux2014)

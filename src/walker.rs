@@ -65,6 +65,24 @@ pub fn block_rows(length: usize) -> usize {
         .min(((1 << 20) / length).max(1))
 }
 
+/// Blocks of `walks` with the number of their first row, in an order that keeps the threads
+/// far apart. Neighbours would fault on the same huge page, and each would clear it.
+fn spread_blocks<'w, T>(
+    job: Job,
+    walks: &'w mut [T],
+    threads: usize,
+) -> Result<std::vec::IntoIter<(usize, &'w mut [T])>> {
+    job.check()?;
+    let rows = block_rows(job.length);
+    let mut blocks: Vec<_> = (0..)
+        .step_by(rows)
+        .zip(walks.chunks_mut(rows * job.length))
+        .collect();
+    let stretch = blocks.len().div_ceil(threads.max(1));
+    blocks.sort_by_key(|(skip, _)| skip / rows % stretch);
+    Ok(blocks.into_iter())
+}
+
 impl Walker {
     /// `strategy` is "first-order", "alias" or "rejection".
     pub fn new(
@@ -101,22 +119,18 @@ impl Walker {
 
     /// Fills `walks`, a row for each walk, on all the crew's threads.
     pub fn fill(&self, job: Job, walks: &mut [i32], crew: &Crew) -> Result<()> {
-        job.check()?;
-        let rows = block_rows(job.length);
-        let blocks = walks.chunks_mut(rows * job.length).enumerate();
-        crew.run(blocks, |_: &mut (), (index, block)| {
-            self.fill_block(job, index * rows, block)
+        let blocks = spread_blocks(job, walks, crew.threads)?;
+        crew.run(blocks, |_: &mut (), (skip, block)| {
+            self.fill_block(job, skip, block)
         })
     }
 
     /// Like `fill`, in PyTorch's convention: 64-bit nodes, and a dead end repeats its node.
     pub fn fill_wide(&self, job: Job, walks: &mut [i64], crew: &Crew) -> Result<()> {
-        job.check()?;
-        let rows = block_rows(job.length);
-        let blocks = walks.chunks_mut(rows * job.length).enumerate();
-        crew.run(blocks, |narrow: &mut Vec<i32>, (index, block)| {
+        let blocks = spread_blocks(job, walks, crew.threads)?;
+        crew.run(blocks, |narrow: &mut Vec<i32>, (skip, block)| {
             narrow.resize(block.len(), 0);
-            self.fill_block(job, index * rows, narrow)?;
+            self.fill_block(job, skip, narrow)?;
             for walk in narrow.chunks_exact_mut(job.length) {
                 if walk[job.length - 1] == PADDING {
                     let len = walk.partition_point(|&node| node != PADDING);

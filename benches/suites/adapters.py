@@ -63,7 +63,7 @@ def other_rows(bench: Bench) -> Any:
 def torch_rows(bench: Bench, python: Any) -> Any:
     for name in ("BlogCatalog", "CAIDA"):
         stored = bench.stored(graphs.real(bench, name))
-        for batch, p, q in ((100_000, 1, 1), (100_000, 0.5, 2), (128, 0.5, 2)):
+        for batch, p, q in ((200_000, 1, 1), (100_000, 1, 1), (200_000, 0.5, 2), (128, 0.5, 2)):
             found = bench.run("torch", "walks", python=python, graph=stored, p=p, q=q, batch=batch)
             ratios = (
                 times(found["adapter"], found["native"]),

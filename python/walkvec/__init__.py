@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 from walkvec._core import VERSION as __version__
 from walkvec._support.checks import WalkvecWarning
 from walkvec._support.memory import TooLargeError
-from walkvec.embedding import Embedding, align, load
 from walkvec.graph import Graph
-from walkvec.methods import embed, train
 from walkvec.walks import Walker, random_walks
 
 if TYPE_CHECKING:
     from walkvec.cohort import Cohort, embed_cohort, load_cohort
+    from walkvec.embedding import Embedding, align, load
+    from walkvec.methods import embed, train
     from walkvec.reading import read_graph, read_graphs
 
 __all__ = [
@@ -38,11 +38,10 @@ __all__ = [
 ]
 
 _LAZY_NAMES = {
-    "Cohort": "cohort",
-    "embed_cohort": "cohort",
-    "load_cohort": "cohort",
-    "read_graph": "reading",
-    "read_graphs": "reading",
+    **dict.fromkeys(("Cohort", "embed_cohort", "load_cohort"), "cohort"),
+    **dict.fromkeys(("Embedding", "align", "load"), "embedding"),
+    **dict.fromkeys(("embed", "train"), "methods"),
+    **dict.fromkeys(("read_graph", "read_graphs"), "reading"),
 }
 _LAZY_MODULES = (
     "analysis", "cepy", "datasets", "evaluate", "gensim", "plot", "report", "sklearn", "torch",

@@ -28,13 +28,16 @@ Scorer = Callable[[Array], Array]
 
 
 def _whitened(embedding: Embedding) -> Array:
-    """Centred vectors of equal variance in every direction, whose dot products are Fisher's score.
+    """W and W', centred and whitened, so that their dot products are Fisher's score.
 
     The covariance is shrunk the more, the fewer nodes there are for each dimension.
     """
-    vectors, trained = centered(embedding.vectors, embedding.isolated), (~embedding.isolated).sum()
+    vectors, trained = (
+        centered(embedding.features("concat"), embedding.isolated),
+        (~embedding.isolated).sum(),
+    )
     variances, axes = np.linalg.eigh((vectors.T @ vectors).astype(np.float64) / trained)
-    shrinkage = 10 * embedding.dimensions / trained * variances.mean() + 1e-30
+    shrinkage = 5 * vectors.shape[1] / trained * variances.mean() + 1e-30
     white: Array = vectors @ (axes / np.sqrt(variances + shrinkage)).astype(np.float32)
     return white
 

@@ -73,10 +73,10 @@ class _Trainer:
 
         # The constants were tuned at 128 dimensions and window 10; gradients scale with both.
         pairs = (census.pair_weight.sum() / census.visits.sum() / 10) ** 2
-        self._optimizer = RowOptimizer(table, prior=20 * pairs * 128 / objective.dimensions)
+        self._optimizer = RowOptimizer(table, prior=30 * pairs * 128 / objective.dimensions)
         # Adagrad's steps shrink over a long run, so the decay that they balance must too.
         visits = census.visits.sum() * objective.epochs / census.met.sum()
-        self._decay = 0.003 * min(1, 800 / visits)
+        self._decay = 0.0035 * min(1, 800 / visits)
 
         shards, self._shard_tokens = shard_plan(int(tokens.sum()) * objective.epochs)
         # Padding and subsampling leave only a share of the walks' places.
@@ -166,16 +166,14 @@ def fit_stream(
     if census.met.any():
         keep = np.where(census.met, 1 if keep is None else keep, 0).astype(np.float32)
         trainer = _Trainer(corpus, census, keep, objective, table.reshape(-1, table.shape[2]), rng)
-        peak_rate = 0.25 * (128 / max(objective.dimensions, 16)) ** 0.5
+        peak_rate = 0.27 * (128 / max(objective.dimensions, 16)) ** 0.5
         peak_rate *= 0.4 if start else 1  # so that it stays in the earlier embedding's space
         step, done = trainer.plan(), 0.0
         while step:
             measure = done * _LOSSES_PER_EPOCH * objective.epochs >= len(history)
             done += step.share
             advance(step.share)
-            step, (loss, weight) = trainer.run(
-                step, peak_rate * min(1, 2.3 - 2 * done), measure, map_
-            )
+            step, (loss, weight) = trainer.run(step, peak_rate * max(0.5, 1 - done), measure, map_)
             history += [float(loss / weight)] if weight else []
     table[:, ~census.met] = 0
     return Fit(table[0], table[0].copy() if objective.tied else table[1], ~census.met, history)
