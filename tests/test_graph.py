@@ -104,6 +104,14 @@ def test_edge_lists_give_sorted_nodes_and_exactly_their_edges(pairs, directed):
     }
 
 
+def test_long_edge_lists_lose_only_their_repeats():
+    ends = np.random.default_rng(0).integers(400, size=(2, 100_000))
+    expected = np.zeros((400, 400))
+    expected[ends[0], ends[1]] = expected[ends[1], ends[0]] = 1
+    graph = wv.Graph.from_edges(*ends)
+    assert np.array_equal(graph.to_numpy(), expected) and len(graph.targets) == expected.sum()
+
+
 @pytest.mark.parametrize(
     ("value", "kind"), [(np.nan, "NaN"), (np.inf, "infinite"), (-1, "negative")]
 )

@@ -218,7 +218,7 @@ def baseline_rows(bench: Bench) -> Iterator[Any]:
 def growth_rows(bench: Bench) -> Iterator[Any]:
     small, large = (one_off_cases(bench, regions) for regions in (100, 600))
     for name in small:
-        first, second = timed(small[name], 3)(large[name], 1)
+        first, second = timed(small[name], 3), timed(large[name], 1)
         yield name, seconds(first), seconds(second), times(second, first)
 
 

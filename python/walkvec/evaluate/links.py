@@ -143,7 +143,7 @@ def link_auc(features: Array, split: EdgeSplit, *, operator: str = "hadamard") -
 
 
 def _neighbourhood_scores(graph: Graph, pairs: Array) -> dict[str, Array]:
-    links = _links(graph).upward()._replace(weights=None).mirrored().merged("first")
+    links = _links(graph).distinct(mirror=True)
     matrix = Graph(graph.with_edges(links), directed=False).to_scipy()
     degrees = np.diff(matrix.indptr).astype(float)
     shared: list[Any] = []

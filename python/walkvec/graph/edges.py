@@ -7,6 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from walkvec._support.checks import Array
+from walkvec._support.threads import slices
+
+_PART = 2**16
 
 
 def _stable_order(keys: Array, bound: int) -> Array:
@@ -88,6 +91,29 @@ class Edges(NamedTuple):
         """Adds the opposite of each edge. A self-loop is its own opposite."""
         return self.joined(self.select(self.sources != self.targets).flipped()).sorted()
 
+    def distinct(self, *, mirror: bool) -> Edges:
+        """Each edge once, sorted and without weights; with `mirror`, its opposite too.
+
+        This is the whole job for the largest files, so it works in parts that stay in the
+        cache, and holds one array of keys in place of several copies of the edges.
+        """
+        keys = np.empty((1 + mirror, len(self.sources)), np.int64)
+        for row, edges in zip(keys, (self, self.flipped()), strict=False):
+            for part in slices(len(row), _PART):
+                np.left_shift(edges.sources[part], 32, out=row[part], dtype=np.int64)
+                row[part] |= edges.targets[part]
+        ordered = keys.ravel()
+        ordered.sort()
+        sources, targets = np.empty(len(ordered), np.int32), np.empty(len(ordered), np.int32)
+        end, last = 0, -1
+        for part in slices(len(ordered), _PART):
+            new = ordered[part].compress(np.diff(ordered[part], prepend=last) > 0)
+            sources[end : end + len(new)], targets[end : end + len(new)] = new >> 32, new
+            end, last = end + len(new), ordered[part.stop - 1]
+        for ends in (sources, targets):
+            ends.resize(end, refcheck=False)  # in place; nothing else refers to it
+        return Edges(self.size, sources, targets, None)
+
     def run_starts(self) -> Array:
         """For sorted edges, whether each is the first between its two nodes."""
         first = np.ones(len(self.sources), bool)
@@ -96,16 +122,16 @@ class Edges(NamedTuple):
         return first
 
     def merged(self, how: str) -> Edges:
-        """For sorted edges, one for each run, by "first", "sum", "mean", "min" or "max"."""
+        """For sorted edges, one for each run, by "sum", "mean" or "max"."""
         first = self.run_starts()
-        if first.all() or how == "first" or (self.weights is None and how != "sum"):
+        if first.all() or (self.weights is None and how != "sum"):
             return self.select(first)
         starts = np.flatnonzero(first)
         weights = self.dense_weights()
         if how == "mean":
             lengths = np.diff(starts, append=len(first))
             weights = weights / np.repeat(lengths, lengths)
-        combine = {"min": np.minimum, "max": np.maximum}.get(how, np.add)
+        combine = np.maximum if how == "max" else np.add
         with np.errstate(over="ignore"):
             weights = combine.reduceat(weights, starts)
         return Edges(self.size, self.sources[starts], self.targets[starts], weights)

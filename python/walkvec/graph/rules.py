@@ -64,7 +64,7 @@ def _orient_list(
     edges: Edges, labels: Array, directed: bool | None, duplicates: str | None
 ) -> tuple[Edges, bool]:
     if edges.weights is None and duplicates != "sum":  # nothing can conflict
-        return (edges.sorted() if directed else edges.mirrored()).merged("first"), bool(directed)
+        return edges.distinct(mirror=not directed), bool(directed)
     listed = edges.sorted()
     if duplicates is None and (conflicts := _conflicts(listed)).any():
         raise ValueError(

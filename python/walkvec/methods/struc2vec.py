@@ -41,8 +41,7 @@ def candidate_pairs(graph: Graph) -> Edges:
     return (
         Edges(len(graph), order.repeat(wanted), nearest.ravel(), None)
         .upward()
-        .sorted()
-        .merged("first")
+        .distinct(mirror=False)
     )
 
 
