@@ -8,8 +8,6 @@ use memmap2::MmapMut;
 use crate::error::{Error, Result};
 
 const HUGE_PAGE: usize = 2 << 20;
-/// Below this the allocator reuses memory that is mapped already, which is quicker still.
-const SMALLEST_MAP: usize = 16 << 20;
 
 /// A zeroed array. Large ones ask for huge pages, which saves most page faults
 /// while they are filled and most TLB misses while they are read.
@@ -20,9 +18,19 @@ pub enum Buffer<T> {
 
 impl<T: Pod> Buffer<T> {
     pub fn zeroed(len: usize) -> Result<Self> {
+        Self::mapped_from(HUGE_PAGE, len)
+    }
+
+    /// For an array that takes about as long to fill as it is then used. Up to 16 MB the
+    /// allocator reuses memory that is mapped already, which matters more than huge pages.
+    pub fn short_lived(len: usize) -> Result<Self> {
+        Self::mapped_from(8 * HUGE_PAGE, len)
+    }
+
+    fn mapped_from(smallest: usize, len: usize) -> Result<Self> {
         let bytes = len.saturating_mul(size_of::<T>());
         let refused = Error::OutOfMemory(bytes);
-        if bytes < SMALLEST_MAP {
+        if bytes < smallest {
             let values = bytemuck::try_zeroed_vec(len).or(Err(refused))?;
             return Ok(Self::Heap(values));
         }

@@ -54,7 +54,7 @@ impl EdgeTables {
             size <= u32::MAX as usize,
             "the alias tables need more than 2^32 slots",
         )?;
-        let mut slots = Buffer::zeroed(size)?;
+        let mut slots = Buffer::short_lived(size)?;
         let (first_step, later_steps) = slots.split_at_mut(edges);
         fill_first_order(rows, first_step, crew)?;
 

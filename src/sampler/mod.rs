@@ -67,4 +67,4 @@ pub trait Sampler: Sync {
 }
 
 /// The most lanes that `advance` takes. More hide more latency, until they outgrow the L1 cache.
-pub const LANES: usize = 128;
+pub const LANES: usize = 256;

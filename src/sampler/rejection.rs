@@ -88,51 +88,61 @@ impl Rejection {
                 }
             }
         }
-        for &index in pending.iter() {
+        // Each pass settles what it can and lists the rest for the next. That keeps the
+        // loops free of branches, and spares the settled lanes the later memory reads.
+        let (mut rejected, mut asks, mut asking) = (0, 0, [0; LANES]);
+        for place in 0..pending.len() {
+            let index = pending[place];
             let lane = &mut lanes[index as usize];
-            let proposed = rows.targets[lane.drawn_edge()];
+            let (proposed, factors) = (rows.targets[lane.drawn_edge()], rule.at(lane.node));
             let trial = &mut lane.state;
             trial.dart = unit(lane.coin) * trial.height;
             trial.candidate = select(trial.dart >= 1.0, trial.previous, proposed);
             prefetch(rows.offsets, trial.candidate as usize);
-            if NEIGHBOURS {
-                (trial.word, trial.bits) = layout.locate(trial.region, trial.candidate);
-                prefetch(words, trial.word as usize);
-            }
+            let (returns, if_far) = (trial.candidate == trial.previous, trial.dart < factors.far);
+            let ask = NEIGHBOURS & !returns & (if_far != (trial.dart < factors.near));
+            // The upper strip ends below `back`, so a dart that lands there is accepted too.
+            let accepted = select(returns, trial.dart < factors.back, if_far);
+            (asking[asks % LANES], pending[rejected]) = (index, index);
+            asks += usize::from(ask);
+            rejected += usize::from(!ask & !accepted);
         }
-        let mut rejected = 0;
-        for place in 0..pending.len() {
-            let index = pending[place];
+        for &index in &asking[..asks] {
+            let trial = &mut lanes[index as usize].state;
+            (trial.word, trial.bits) = layout.locate(trial.region, trial.candidate);
+            prefetch(words, trial.word as usize);
+        }
+        let (always_doubt, mut doubts, mut doubtful) = (WEIGHTED && rule.extended(), 0, [0; LANES]);
+        for &index in &asking[..asks] {
             let lane = &lanes[index as usize];
             let trial = &lane.state;
-            let factors = rule.at(lane.node);
-            let returns = trial.candidate == trial.previous;
-            let mut onward = trial.dart < factors.far;
-            if NEIGHBOURS {
-                let maybe_near = words[trial.word as usize] & trial.bits == trial.bits;
-                let if_near = trial.dart < factors.near;
-                let matters = (if_near != onward) & !returns;
-                if WEIGHTED && rule.extended() {
-                    if matters {
-                        let link = match maybe_near {
-                            true => rows.weight_between(trial.previous, trial.candidate),
-                            false => 0.0,
-                        };
-                        let edge = lane.drawn_edge();
-                        onward = trial.dart < rule.of(rows, trial.previous, lane.node, edge, link);
-                    }
-                } else if layout.is_exact() {
-                    onward = select(maybe_near, if_near, onward);
-                } else if maybe_near & matters
-                    && rows.find(trial.previous, trial.candidate).is_some()
-                {
-                    onward = if_near;
-                }
-            }
-            // The upper strip ends below `back`, so a dart that lands there is accepted too.
-            let accepted = select(returns, trial.dart < factors.back, onward);
+            let maybe_near = words[trial.word as usize] & trial.bits == trial.bits;
+            let doubt = always_doubt | (maybe_near & !layout.is_exact());
+            let accepted = (trial.dart < rule.at(lane.node).far) ^ maybe_near;
+            (doubtful[doubts % LANES], pending[rejected]) = (index, index);
+            doubts += usize::from(doubt);
+            rejected += usize::from(!doubt & !accepted);
+        }
+        for &index in &doubtful[..doubts] {
+            let (first, degree) = rows.span(lanes[index as usize].state.previous);
+            prefetch(rows.targets, (first + degree / 2) as usize);
+        }
+        for &index in &doubtful[..doubts] {
+            let lane = &lanes[index as usize];
+            let trial = &lane.state;
+            let found = rows
+                .neighbours(trial.previous)
+                .binary_search(&trial.candidate);
+            let bias = if always_doubt {
+                let first = rows.edges(trial.previous).start;
+                let link = found.map_or(0.0, |place| rows.weight(first + place));
+                rule.of(rows, trial.previous, lane.node, lane.drawn_edge(), link)
+            } else {
+                let factors = rule.at(lane.node);
+                select(found.is_ok(), factors.near, factors.far)
+            };
             pending[rejected] = index;
-            rejected += usize::from(!accepted);
+            rejected += usize::from(trial.dart >= bias);
         }
         rejected
     }
