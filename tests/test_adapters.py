@@ -141,4 +141,4 @@ def test_examples_are_downloaded_once_and_checked(served, tmp_path):
 
 def test_the_checksums_are_those_of_the_real_files(data, monkeypatch):
     monkeypatch.setattr(wv.datasets, "optional", lambda *_: pytest.fail("it tried to download"))
-    assert all(wv.datasets.fetch(name).is_relative_to(data) for name in wv.datasets.FILES)
+    assert all(wv.datasets.fetch(name).resolve().is_relative_to(data) for name in wv.datasets.FILES)

@@ -454,6 +454,8 @@ def test_declared_sizes_past_the_limit_are_refused(read, tmp_path):
     ],
 )
 def test_real_files(data, name, nodes, edges, directed):
+    if name.endswith(".graphml"):
+        pytest.importorskip("networkx")
     with quiet():
         graph = wv.read_graph(data / name)
     assert (len(graph), graph.n_edges, graph.directed) == (nodes, edges, directed)
