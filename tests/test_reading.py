@@ -126,7 +126,7 @@ def test_long_files_are_read_in_pieces(read, monkeypatch, prefix):
         rows = [[cell.removeprefix(prefix) for cell in row] for row in rows] + [["007", "7", "1"]]
     contents = text([["source", "target", "weight"], *rows], ";") + "# the end\n" * 2000
     whole = read(contents, directed=True)
-    monkeypatch.setattr("walkvec.reading.text.PIECE", 5000)
+    monkeypatch.setattr("walkvec.io.text.PIECE", 5000)
     assert edge_set(read(contents, directed=True)) == edge_set(whole) and whole.n_edges == len(rows)
     rows[2500][2] = "oops"
     with pytest.raises(ValueError, match="line 2501: 'oops'"):
@@ -488,7 +488,7 @@ def test_real_files_agree_with_each_other(data):
 
 def test_matlabs_own_v73_files_keep_their_axes(data):
     pytest.importorskip("h5py")
-    from walkvec.reading.matlab import variables
+    from walkvec.io.matlab import variables
 
     assert variables(data / "formats/mat73/testfile13.mat")["A"].shape == (2, 3)
     magic = wv.read_graph(data / "formats/mat73/testfile1.mat", directed=True)

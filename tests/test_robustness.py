@@ -78,7 +78,7 @@ def test_a_write_that_stops_midway_leaves_the_old_file(tmp_path, name, killed):
     (tmp_path / name).write_text("old")
     code = f"""if True:
         import resource, signal, walkvec as wv
-        from walkvec.writing.walks import write_walks
+        from walkvec.walks.export import write_walks
         graph, name = wv.datasets.synthetic_connectome(regions=40), {name!r}
         embedding = wv.embed(graph)
         signal.signal(signal.SIGXFSZ, signal.SIG_DFL if {killed} else signal.SIG_IGN)

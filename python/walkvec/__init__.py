@@ -15,8 +15,8 @@ from walkvec.walks import Walker, random_walks
 if TYPE_CHECKING:
     from walkvec.cohort import Cohort, embed_cohort, load_cohort
     from walkvec.embedding import Embedding, align, load
+    from walkvec.io import read_graph, read_graphs
     from walkvec.methods import embed, train
-    from walkvec.reading import read_graph, read_graphs
 
 __all__ = [
     "Cohort",
@@ -41,7 +41,7 @@ _LAZY_NAMES = {
     **dict.fromkeys(("Cohort", "embed_cohort", "load_cohort"), "cohort"),
     **dict.fromkeys(("Embedding", "align", "load"), "embedding"),
     **dict.fromkeys(("embed", "train"), "methods"),
-    **dict.fromkeys(("read_graph", "read_graphs"), "reading"),
+    **dict.fromkeys(("read_graph", "read_graphs"), "io"),
 }
 _LAZY_MODULES = (
     "analysis", "cepy", "datasets", "evaluate", "gensim", "plot", "report", "sklearn", "torch",

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from walkvec._support import seeds
-from walkvec._support.checks import one_of, whole
+from walkvec._support.checks import check_choice, check_int
 from walkvec._support.extras import optional
 from walkvec._support.files import PathLike
 from walkvec.graph import Graph
@@ -73,7 +73,7 @@ def fetch(name: str, *, folder: PathLike | None = None) -> Path:
     A copy in or below `folder` (by default, the one that WALKVEC_DATA names) is used first.
     Otherwise the file is downloaded once, into `folder` if that is given, else the user's cache.
     """
-    place, checksum = FILES[one_of("name", name, FILES)]
+    place, checksum = FILES[check_choice("name", name, FILES)]
     if local := folder or os.environ.get("WALKVEC_DATA"):
         for path in sorted(Path(local).rglob(name)):
             if hashlib.sha256(path.read_bytes()).hexdigest() == checksum:
@@ -97,10 +97,10 @@ def synthetic_connectome(*, regions: int = 200, modules: int = 7, seed: seeds.Se
     It is not a model of any brain. `node_info` has each region's hemisphere, pair and network.
     Every seed has the same regions and draws other weights, like another person.
     """
-    half = whole("regions", regions, 4, 10_000) // 2
+    half = check_int("regions", regions, 4, 10_000) // 2
     if regions % 2:
         raise ValueError(f"two hemispheres need an even number of regions, not {regions}")
-    module = np.arange(half) * whole("modules", modules, 1, half) // half
+    module = np.arange(half) * check_int("modules", modules, 1, half) // half
     anatomy, rng = np.random.default_rng(0), np.random.default_rng(seeds.resolve(seed))
     places = anatomy.uniform(0, 1, (modules, 3))[module] + anatomy.normal(0, 0.12, (half, 3))
     places[:, 0] = 0.1 + 0.5 * np.abs(places[:, 0])

@@ -9,9 +9,9 @@ import numpy as np
 
 from walkvec._support import seeds
 from walkvec.graph import as_graph
+from walkvec.io.write_tables import label_texts
 from walkvec.presets import PRESETS
 from walkvec.walks import Walker
-from walkvec.writing.tables import label_texts
 
 
 class WalkCorpus:

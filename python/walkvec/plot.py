@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from walkvec._support.checks import Array, some
+from walkvec._support.checks import Array, preview
 from walkvec._support.extras import optional
 from walkvec._support.files import PathLike, check_output, replacing
 from walkvec.embedding import Embedding
@@ -67,7 +67,7 @@ def _groups(source: Embedding | Graph, by: Any) -> tuple[list[str], Array]:
     if isinstance(by, str):
         if by not in source.node_info:
             raise ValueError(
-                f"the node table has no column {by!r}; it has {some(source.node_info)}"
+                f"the node table has no column {by!r}; it has {preview(source.node_info)}"
             )
         by = source.node_info[by]
     values = [""] * len(source) if by is None else list(map(str, by))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from walkvec._support.checks import one_of
+from walkvec._support.checks import check_choice
 
 PRESETS: dict[str, dict[str, Any]] = {
     # Grover and Leskovec 2016
@@ -30,5 +30,5 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 def with_preset(preset: str, **given: Any) -> dict[str, Any]:
     """The preset's values, overridden by each given value that is not None."""
-    values = PRESETS[one_of("preset", preset, PRESETS)]
+    values = PRESETS[check_choice("preset", preset, PRESETS)]
     return values | {name: value for name, value in given.items() if value is not None}

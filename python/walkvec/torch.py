@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from walkvec._support.checks import Array, whole
+from walkvec._support.checks import Array, check_int
 from walkvec._support.extras import optional
 from walkvec.graph import Graph
 from walkvec.graph.edges import Edges
@@ -64,7 +64,7 @@ def _graph(sources: Array, targets: Array, weights: Any, nodes: int | None) -> G
     if weights is not None and tuple(weights.shape) != sources.shape:
         raise ValueError(f"there are {len(sources):,} edges, but weights of {tuple(weights.shape)}")
     largest = int(max(sources.max(initial=0), targets.max(initial=0)))
-    nodes = largest + 1 if nodes is None else whole("num_nodes", nodes)
+    nodes = largest + 1 if nodes is None else check_int("num_nodes", nodes)
     if largest >= nodes or min(sources.min(initial=0), targets.min(initial=0)) < 0:
         raise ValueError(f"the edges must join nodes from 0 to {nodes - 1:,}")
     check_size(nodes, len(sources))
@@ -94,7 +94,7 @@ def _walker(
 
 def _walks(walker: Walker, start: Any, walk_length: int) -> Array:
     seed = int(torch.randint(2**62, (), device="cpu"))
-    job = walker.job(1, whole("walk_length", walk_length, 0) + 1, _array(start), seed)
+    job = walker.job(1, check_int("walk_length", walk_length, 0) + 1, _array(start), seed)
     walks = job.allocate(job.rows, np.int64)
     if job.rows:
         job.core.fill_wide(job.arguments(0), walks, torch.get_num_threads())

@@ -50,7 +50,7 @@ def notice(message: str) -> None:
     warnings.warn(message, WalkvecWarning, stacklevel=level)
 
 
-def whole(name: str, value: object, low: int = 1, high: int = 2**31 - 1) -> int:
+def check_int(name: str, value: object, low: int = 1, high: int = 2**31 - 1) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
         raise TypeError(f"{name} must be a whole number, not {value!r}")
     if not low <= int(value) <= high:
@@ -58,7 +58,7 @@ def whole(name: str, value: object, low: int = 1, high: int = 2**31 - 1) -> int:
     return int(value)
 
 
-def real(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
+def check_float(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a number, not {value!r}")
     if not (math.isfinite(value) and low <= float(value) <= high):
@@ -66,13 +66,13 @@ def real(name: str, value: object, low: float = -math.inf, high: float = math.in
     return float(value)
 
 
-def flag(name: str, value: object) -> bool:
+def check_bool(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise TypeError(f"{name} must be True or False, not {value!r}")
     return bool(value)
 
 
-def one_of(name: str, value: T, choices: Collection[Any]) -> T:
+def check_choice(name: str, value: T, choices: Collection[Any]) -> T:
     if value not in list(choices):
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
     return value
@@ -84,7 +84,7 @@ def show(value: object) -> str:
     return text if len(text) <= 80 else text[:77] + "..."
 
 
-def some(values: Iterable[object], limit: int = 5) -> str:
+def preview(values: Iterable[object], limit: int = 5) -> str:
     """The first few values, and how many more there are."""
     values = list(values)
     more = f" and {len(values) - limit:,} more" if len(values) > limit else ""

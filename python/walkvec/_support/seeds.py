@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from walkvec._support.checks import whole
+from walkvec._support.checks import check_int
 
 Seed: TypeAlias = "int | np.random.Generator | np.random.SeedSequence | None"
 
@@ -18,7 +18,7 @@ def resolve(seed: Seed) -> int:
     """The integer that reproduces a run: the one given, or a newly drawn one."""
     if seed is None or isinstance(seed, np.random.Generator | np.random.SeedSequence):
         return draw(np.random.default_rng(seed))
-    return whole("seed", seed, 0, 2**128 - 1)
+    return check_int("seed", seed, 0, 2**128 - 1)
 
 
 def draw(rng: np.random.Generator) -> int:

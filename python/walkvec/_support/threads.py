@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
 
-from walkvec._support.checks import whole
+from walkvec._support.checks import check_int
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -18,7 +18,7 @@ R = TypeVar("R")
 
 def thread_count(n_jobs: int | None) -> int:
     """-1 means every core that this process may use, -2 all but one, and None one."""
-    n_jobs = 1 if n_jobs is None else whole("n_jobs", n_jobs, -1024, 1024)
+    n_jobs = 1 if n_jobs is None else check_int("n_jobs", n_jobs, -1024, 1024)
     if n_jobs == 0:
         raise ValueError("n_jobs must not be 0; use 1 for one thread or -1 for all cores")
     if n_jobs > 0:
@@ -40,7 +40,7 @@ def _limit_blas() -> Any:
     return _blas("scipy.linalg" in sys.modules).limit(limits=1)
 
 
-class _Keeper:
+class _ProcessBlasLimit:
     """Holds a process-wide limit from the first of several overlapping calls to the last.
 
     threadpoolctl lets only the thread that set a limit lift it, so a thread of its own does both.
@@ -77,9 +77,9 @@ class _Keeper:
                 self._thread.join()
 
 
-_keeper = _Keeper()
+_process_limit = _ProcessBlasLimit()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=lambda: _Keeper.__init__(_keeper))
+    os.register_at_fork(after_in_child=lambda: _ProcessBlasLimit.__init__(_process_limit))
 
 
 @contextmanager
@@ -88,7 +88,7 @@ def serial_blas() -> Iterator[None]:
 
     Some libraries limit the whole process and others only the calling thread, so this does both.
     """
-    with _keeper, _limit_blas():
+    with _process_limit, _limit_blas():
         yield
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from walkvec._support.checks import Array, some
+from walkvec._support.checks import Array, preview
 from walkvec.analysis.coupling import structural_matrix
 from walkvec.embedding import Embedding
 from walkvec.embedding.vectors import centered, unit_rows
@@ -50,7 +50,7 @@ def homotopic_pairs(embedding: Any) -> list[tuple[Any, Any]]:
     place = {mark: label for mark, label in zip(marked, labels, strict=True) if mark}
     if not place:
         raise ValueError(
-            f"the names ({some(labels, 3)}) do not say which side a region is on; {_HOW}"
+            f"the names ({preview(labels, 3)}) do not say which side a region is on; {_HOW}"
         )
     twice = set(repeated(filter(None, marked)))
     lone = [
@@ -59,7 +59,7 @@ def homotopic_pairs(embedding: Any) -> list[tuple[Any, Any]]:
         if mark and (mark in twice or ("r" if mark[0] == "l" else "l", mark[1]) not in place)
     ]
     if lone:
-        raise ValueError(f"these regions do not have exactly one twin: {some(lone)}; {_HOW}")
+        raise ValueError(f"these regions do not have exactly one twin: {preview(lone)}; {_HOW}")
     return [(label, place["r", key]) for (side, key), label in place.items() if side == "l"]
 
 
@@ -89,7 +89,7 @@ def hemisphere_analogies(embedding: Embedding, graph: Any, *, pairs: Any = None)
     pairs = homotopic_pairs(embedding) if pairs is None else list(pairs)
     left, right = (embedding.index([pair[side] for pair in pairs]) for side in (0, 1))
     if twice := repeated([*left, *right]):
-        raise ValueError(f"regions are in more than one pair: {some(embedding.nodes[twice])}")
+        raise ValueError(f"regions are in more than one pair: {preview(embedding.nodes[twice])}")
     trained = ~(embedding.isolated[left] | embedding.isolated[right])
     if trained.sum() < 2:
         raise ValueError("an analogy needs at least two pairs of regions")

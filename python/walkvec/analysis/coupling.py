@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from walkvec._support.checks import Array, notice, one_of
+from walkvec._support.checks import Array, check_choice, notice
 from walkvec.embedding import Embedding
 from walkvec.embedding.vectors import unit_rows
 from walkvec.graph import as_graph
 from walkvec.graph.labels import difference
-from walkvec.reading.files import blaming, is_path
-from walkvec.reading.options import ReadOptions
-from walkvec.reading.signals import read_signal
+from walkvec.io.files import file_errors, is_path
+from walkvec.io.options import ReadOptions
+from walkvec.io.signals import read_signal
 
 
 def _in_node_order(frame: pd.DataFrame, embedding: Embedding) -> Array:
@@ -48,9 +48,9 @@ def _in_node_order(frame: pd.DataFrame, embedding: Embedding) -> Array:
 
 def functional_matrix(fc: Any, embedding: Embedding, kind: str | None = None) -> Array:
     """Functional connectivity in the embedding's node order, from a matrix, series or file."""
-    one_of("fc_kind", kind, (None, "matrix", "series"))
+    check_choice("fc_kind", kind, (None, "matrix", "series"))
     if is_path(fc):
-        with blaming(fc) as path:
+        with file_errors(fc) as path:
             return functional_matrix(read_signal(path, ReadOptions()), embedding, kind)
     values = (
         _in_node_order(fc, embedding) if isinstance(fc, pd.DataFrame) else np.asarray(fc, float)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from walkvec._support.checks import Array, show, some
+from walkvec._support.checks import Array, preview, show
 
 _MOST_CODES = 6
 
@@ -19,11 +19,12 @@ def is_categorical(values: pd.Series[Any]) -> bool:
         words = texts[pd.to_numeric(texts, errors="coerce").isna()]
         if 0 < 4 * len(words) < len(texts) and texts.nunique() > _MOST_CODES:
             raise ValueError(
-                f"{name} holds numbers, but also {some(words.unique())}; mend or empty those cells"
+                f"{name} holds numbers, but also {preview(words.unique())}; "
+                "mend or empty those cells"
             )
         levels = pd.Series(texts.unique())
         if (alike := levels.str.strip().str.casefold().duplicated(keep=False)).any():
-            raise ValueError(f"{name} spells one value in several ways: {some(levels[alike])}")
+            raise ValueError(f"{name} spells one value in several ways: {preview(levels[alike])}")
         return True
     return bool(
         values.nunique() <= 2 or (values.nunique() <= _MOST_CODES and (values % 1 == 0).all())

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from walkvec._support import memory, seeds
-from walkvec._support.checks import Array, whole
+from walkvec._support.checks import Array, check_int
 from walkvec._support.threads import slices
 from walkvec.analysis.design import is_categorical, mean_by_person, model_columns
 
@@ -105,7 +105,7 @@ def compare_groups(
     if size <= nuisance.shape[1] + effect.shape[1]:
         raise ValueError(f"{size} people are too few for these groups and covariates")
 
-    whole("permutations", permutations)
+    check_int("permutations", permutations)
     memory.require(permutations * (16 * size + 48 * len(nodes)), "the permutations", "use fewer")
     orders = np.tile(np.arange(size), (permutations + 1, 1))
     orders[1:] = seeds.generator(seed, seeds.SPLIT).permuted(orders[1:], axis=1)

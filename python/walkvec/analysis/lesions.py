@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from walkvec._support import seeds
-from walkvec._support.checks import Array, whole
+from walkvec._support.checks import Array, check_int
 from walkvec._support.progress import progress_bar
 from walkvec._support.threads import slices, thread_count, thread_map
 from walkvec.embedding.vectors import centered, unit_rows
@@ -66,7 +66,7 @@ def virtual_lesions(
         progress: Whether to show a bar.
         **options: Those of `embed`.
     """
-    graph, seed, controls = as_graph(graph), seeds.resolve(seed), whole("controls", controls, 2)
+    graph, seed, controls = as_graph(graph), seeds.resolve(seed), check_int("controls", controls, 2)
     targets = (
         np.flatnonzero(graph.linked()) if regions is None else np.atleast_1d(graph.index(regions))
     )

@@ -14,11 +14,11 @@ from typing import Any
 import numpy as np
 
 from walkvec import datasets
-from walkvec._support.checks import one_of
+from walkvec._support.checks import check_choice
 from walkvec._support.files import PathLike
 from walkvec.cepy.model import CE
-from walkvec.reading.files import blaming
-from walkvec.reading.options import format_suffix, open_file
+from walkvec.io.files import file_errors
+from walkvec.io.options import format_suffix, open_file
 
 _PEOPLE = ("subject1", "subject2", "group")
 
@@ -52,7 +52,7 @@ def load_model(path: PathLike) -> CE:
     This is the only place where walkvec unpickles. A pickle can run any code, so open only
     those that you trust.
     """
-    with blaming(path) as name, open_file(name) as file:
+    with file_errors(path) as name, open_file(name) as file:
         if format_suffix(name) == ".json":
             return _from_json(json.load(file))
         if format_suffix(name) != ".pkl":
@@ -66,7 +66,7 @@ def load_model(path: PathLike) -> CE:
 def get_example(name: str) -> Any:
     """One of cepy's example models or matrices, through `walkvec.datasets`."""
     names = {form.format(who): who for form in ("ce_{}", "sc_{}_matrix") for who in _PEOPLE}
-    model = load_model(datasets.fetch(f"ce_{names[one_of('name', name, names)]}.json.gz"))
+    model = load_model(datasets.fetch(f"ce_{names[check_choice('name', name, names)]}.json.gz"))
     # Each of cepy's example matrices is the one that its model was fitted to.
     return model if name.startswith("ce_") else model.X
 

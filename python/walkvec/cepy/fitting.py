@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from walkvec._support.checks import Array, notice, some, whole
+from walkvec._support.checks import Array, check_int, notice, preview
 from walkvec.graph import Graph
 from walkvec.training.word2vec import OWN_OPTIONS
 from walkvec.walks import Walker
@@ -51,7 +51,7 @@ def training_options(word2vec: dict[str, Any]) -> dict[str, Any]:
     if values.get("sg") and not foreign:
         return options
     if values.get("sg"):
-        notice(f"only gensim has {some(foreign)}, so skip-gram runs there, and more slowly")
+        notice(f"only gensim has {preview(foreign)}, so skip-gram runs there, and more slowly")
     return options | {"trainer": "gensim", "gensim_options": {"sg": 0} | values}
 
 
@@ -78,9 +78,9 @@ def walk_source(graph: Graph, model: Any) -> Callable[[int], Any]:
     values = {name: np.full(len(graph), getattr(model, name), float) for name in names}
     for node, own in model.sampling_strategy.items():
         if unknown := own.keys() - set(names):
-            raise ValueError(f"sampling_strategy takes {some(names)}, not {some(unknown)}")
+            raise ValueError(f"sampling_strategy takes {preview(names)}, not {preview(unknown)}")
         for name, value in own.items():
-            values[name][whole("a node of sampling_strategy", node, 0, len(graph) - 1)] = value
+            values[name][check_int("a node of sampling_strategy", node, 0, len(graph) - 1)] = value
     walker = Walker(graph, p=values["p"], q=values["q"], n_jobs=model.workers)
     # In cepy a node's own num_walks can only lower the model's.
     plans = np.column_stack(

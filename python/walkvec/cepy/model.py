@@ -13,14 +13,22 @@ from typing import Any
 import numpy as np
 
 from walkvec._support import seeds
-from walkvec._support.checks import Array, collecting_notices, notice, one_of, some, whole
+from walkvec._support.checks import (
+    Array,
+    check_choice,
+    check_int,
+    collecting_notices,
+    notice,
+    preview,
+)
 from walkvec._support.files import PathLike, replacing
 from walkvec._support.progress import progress_bar
 from walkvec._support.threads import slices, thread_count, thread_map
 from walkvec.cepy import fitting
-from walkvec.embedding import Embedding, alignment, store
+from walkvec.embedding import Embedding, alignment
 from walkvec.embedding.vectors import EDGE_OPERATORS, unit_rows
 from walkvec.graph import Graph
+from walkvec.io import store
 from walkvec.methods import train
 
 
@@ -116,7 +124,7 @@ class CE:
         seed = seeds.resolve(self.word2vec_kws.get("seed"))
         runs = [
             seeds.spawn(seed, seeds.REPEAT, n)
-            for n in range(whole("permutations", self.permutations))
+            for n in range(check_int("permutations", self.permutations))
         ]
         at_once = min(threads, len(runs))
         if "gensim_options" in options and at_once > 1:
@@ -150,7 +158,7 @@ class CE:
         )
         self.training_losses = [float(fit.loss[-1]) for fit in fits]
         if self.isolated.any():
-            notice(f"isolated nodes got zero vectors: {some(np.flatnonzero(self.isolated))}")
+            notice(f"isolated nodes got zero vectors: {preview(np.flatnonzero(self.isolated))}")
         if self.save_walks:
             names = np.array(list(map(str, range(len(graph)))), object)
             self.walks = self.pregenerated_walks or [
@@ -239,8 +247,8 @@ def similarity(
     norm: str | None = None,
 ) -> Array:
     """cepy's uncentred similarity between the nodes of X and Y, averaged over permutations."""
-    one_of("method", method, ("cosine_similarity", "hadamard", "l1", "l2"))
-    one_of("norm", norm, (None, "l1", "l2", "max"))
+    check_choice("method", method, ("cosine_similarity", "hadamard", "l1", "l2"))
+    check_choice("norm", norm, (None, "l1", "l2", "max"))
     first, second = _weights(X), _weights(X if Y is None else Y)
     if permut_indices is None:
         permut_indices = [(index, index) for index in range(min(len(first.w), len(second.w)))]
@@ -265,7 +273,7 @@ def align(base_ce: CE, target_ce: CE, base_index: int = 0, target_indices: Any =
     base, weights = _weights(base_ce).w_apos[base_index], copy.deepcopy(_weights(target_ce))
     if len(base_ce.X) != len(target_ce.X):
         raise ValueError(f"the models have {len(base_ce.X):,} and {len(target_ce.X):,} nodes")
-    everything = isinstance(target_indices, str) and one_of(
+    everything = isinstance(target_indices, str) and check_choice(
         "target_indices", target_indices, ["all"]
     )
     for index in range(len(weights.w)) if everything else np.atleast_1d(target_indices).tolist():

@@ -14,8 +14,8 @@ from walkvec._support.extras import optional
 from walkvec._support.files import check_output
 from walkvec.cli.options import EMBEDDING, FC_KIND, FILE, READING, TABLE_OUTPUT, option
 from walkvec.cli.output import note, show_table
+from walkvec.io.write_tables import check_table_output, write_table
 from walkvec.methods.settings import setting_list
-from walkvec.writing.tables import check_table_output, write_table
 
 SOME_FAILED = 3
 
@@ -171,7 +171,7 @@ def cohort(
     walkvec cohort 'data/{subject}_{session}_sc.csv' -o study --seed 1
     """
     from walkvec.cohort import list_scans
-    from walkvec.reading.annotations import read_genes
+    from walkvec.io.annotations import read_genes
 
     ignore = [output, train, arguments["fc"], arguments["reference"]]
     scans = list_scans(_source(inputs), ignore=ignore, **_SCANS.given(arguments))

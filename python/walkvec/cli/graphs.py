@@ -11,17 +11,17 @@ import numpy as np
 
 import walkvec as wv
 from walkvec._support import seeds
-from walkvec._support.checks import count, some
+from walkvec._support.checks import count, preview
 from walkvec._support.files import check_output
 from walkvec._support.memory import size_text
 from walkvec.cli.options import EMBEDDING, FC_KIND, FILE, READING, RUNNING, WALKING, option
 from walkvec.cli.output import note, show_table
-from walkvec.embedding.export import check_embedding_output, output_form
+from walkvec.io.write_vectors import check_embedding_output, output_form
 from walkvec.methods.settings import resolve, setting_list
 from walkvec.presets import with_preset
 from walkvec.training.fit import Run, choose_trainer, trainer_memory
+from walkvec.walks.export import check_walks_output, write_walks
 from walkvec.walks.walker import sampler_plan
-from walkvec.writing.walks import check_walks_output, write_walks
 
 INPUT = click.argument("path", metavar="INPUT")
 
@@ -141,7 +141,7 @@ def _facts(graph: wv.Graph, settings: dict[str, Any]) -> dict[str, Any]:
     trainer_bytes = trainer_memory(trainer, len(graph), dimensions)
 
     def listed(chosen: Any) -> str:
-        return f"{chosen.sum():,}" + (f" ({some(graph.nodes[chosen])})" if chosen.any() else "")
+        return f"{chosen.sum():,}" + (f" ({preview(graph.nodes[chosen])})" if chosen.any() else "")
 
     return {
         "read as": graph.form,

@@ -8,7 +8,7 @@ import click
 
 import walkvec as wv
 from walkvec._support import seeds
-from walkvec._support.checks import some
+from walkvec._support.checks import preview
 from walkvec._support.extras import optional
 from walkvec.cli.graphs import fit, read, typed_nodes
 from walkvec.cli.options import (
@@ -24,7 +24,7 @@ from walkvec.cli.options import (
 )
 from walkvec.cli.output import note, show_table
 from walkvec.embedding.vectors import EDGE_OPERATORS
-from walkvec.writing.tables import check_table_output, write_table
+from walkvec.io.write_tables import check_table_output, write_table
 
 _NETWORK = click.argument("path", metavar="NETWORK")
 _SAVED = option("--embedding", FILE, "Use this saved .npz embedding instead of making one.")
@@ -55,7 +55,7 @@ def _given(arguments: dict[str, Any], *names: str) -> dict[str, Any]:
 
 
 def _labels(arguments: dict[str, Any]) -> Any:
-    from walkvec.reading.annotations import read_labels
+    from walkvec.io.annotations import read_labels
 
     return read_labels(
         arguments["labels"], column=arguments["label_column"], **_given(arguments, "encoding")
@@ -95,7 +95,7 @@ def evaluate(path: str, **arguments: Any) -> None:
     walkvec evaluate ppi.edgelist --links --operator hadamard --operator l2
     walkvec evaluate interactome.csv --gene-sets diseases.gmt
     """
-    from walkvec.reading.annotations import read_gene_sets
+    from walkvec.io.annotations import read_gene_sets
 
     if len(tasks := _given(arguments, *_TASKS)) != 1:
         raise click.UsageError("Choose one task: --labels FILE, --links or --gene-sets FILE.")
@@ -171,7 +171,7 @@ def prioritize(path: str, set_name: str | None, **arguments: Any) -> None:
     \b
     walkvec prioritize interactome.csv --known genes.txt -o candidates.csv
     """
-    from walkvec.reading.annotations import read_gene_sets, read_genes
+    from walkvec.io.annotations import read_gene_sets, read_genes
 
     if not arguments["known"]:
         raise click.UsageError("Missing option '--known'.")
@@ -179,7 +179,7 @@ def prioritize(path: str, set_name: str | None, **arguments: Any) -> None:
         sets = read_gene_sets(arguments["known"], **_given(arguments, "encoding"))
         name = set_name or (next(iter(sets)) if len(sets) == 1 else None)
         if name not in sets:
-            raise ValueError(f"choose one of the sets {some(sets)} with --set")
+            raise ValueError(f"choose one of the sets {preview(sets)} with --set")
         known = sets[name]
     else:
         known = read_genes(arguments["known"], **_given(arguments, "encoding"))

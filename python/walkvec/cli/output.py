@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from walkvec.writing.tables import write_table
+from walkvec.io.write_tables import write_table
 
 _SPECIAL = {
     "directed=False": "--undirected",

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from walkvec._support import memory, seeds
-from walkvec._support.checks import collecting_notices, count, notice, one_of, some
+from walkvec._support.checks import check_choice, collecting_notices, count, notice, preview
 from walkvec._support.files import PathLike, check_output, replacing
 from walkvec._support.threads import thread_count
 from walkvec.cohort.cohort import Cohort
@@ -21,8 +21,8 @@ from walkvec.cohort.scans import Scan, find_scans
 from walkvec.cohort.space import Loader, Space, graph_digest
 from walkvec.embedding import Embedding
 from walkvec.embedding.embedding import as_embedding
+from walkvec.io.files import split_options
 from walkvec.methods import embed
-from walkvec.reading.files import split_options
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -77,7 +77,7 @@ def _training_scans(scans: list[Scan], train: Any) -> list[Scan]:
         loose = {id_key(name): name for name in known}
         names = [str(name) if str(name) in known else loose.get(id_key(name)) for name in chosen]
         if unknown := [given for given, name in zip(chosen, names, strict=True) if name is None]:
-            raise ValueError(f"train names subjects that are not in the cohort: {some(unknown)}")
+            raise ValueError(f"train names subjects that are not in the cohort: {preview(unknown)}")
         wanted = set(names)
         picked = [scan for scan in scans if wanted & {str(scan.subject), scan.name}]
     if not picked:
@@ -105,7 +105,8 @@ def _embed_scan(loader: Loader, space: Space, source: Any) -> tuple[Embedding, s
     embedding = space.embed(graph)
     if embedding.isolated.any():
         notice(
-            f"isolated regions got zero vectors: {some(space.reference.nodes[embedding.isolated])}"
+            "isolated regions got zero vectors: "
+            f"{preview(space.reference.nodes[embedding.isolated])}"
         )
     return embedding, graph_digest(graph), graph.directed
 
@@ -114,10 +115,10 @@ def _say_once(remarks: dict[str, list[str]]) -> None:
     """One notice for all the scans that had the same remark."""
     for kind in list(remarks)[:6]:
         names = remarks[kind]
-        notice(f"{count(len(names), 'scan')} ({some(names, 3)}): {kind}")
+        notice(f"{count(len(names), 'scan')} ({preview(names, 3)}): {kind}")
     if rest := sorted({name for kind in list(remarks)[6:] for name in remarks[kind]}):
         notice(
-            f"{count(len(rest), 'scan')} had more such remarks ({some(rest)}); "
+            f"{count(len(rest), 'scan')} had more such remarks ({preview(rest)}); "
             "see the table's remarks"
         )
 
@@ -179,7 +180,7 @@ def embed_cohort(
     seed = _lasting_seed(seed, folder)
     with on_cluster(scheduler):
         if reference is None:
-            one_of(
+            check_choice(
                 "a cohort's method",
                 options.get("method", "node2vec"),
                 ("node2vec", "deepwalk", "struc2vec"),

@@ -13,18 +13,19 @@ import pandas as pd
 
 from walkvec import analysis
 from walkvec._support import memory, seeds
-from walkvec._support.checks import Array, count, notice, one_of, show, some
+from walkvec._support.checks import Array, check_choice, count, notice, preview, show
 from walkvec._support.files import PathLike
 from walkvec.cohort import functional, prediction
 from walkvec.cohort.phenotypes import OWN_COLUMNS, scan_table
 from walkvec.cohort.scans import Scan
-from walkvec.embedding import Embedding, store
-from walkvec.embedding.export import dimension_names
+from walkvec.embedding import Embedding
 from walkvec.embedding.vectors import FEATURE_KINDS, features
 from walkvec.graph import Graph
 from walkvec.graph.edges import Edges
 from walkvec.graph.inputs import RawGraph
 from walkvec.graph.labels import label_array
+from walkvec.io import store
+from walkvec.io.write_vectors import dimension_names
 
 
 @dataclass(eq=False, repr=False)
@@ -80,7 +81,7 @@ class Cohort:
     def _row(self, scan: int | str) -> int:
         names = self.table["scan"]
         if isinstance(scan, str) and not (names == scan).any():
-            raise ValueError(f"there is no scan {scan!r}; the scans are {some(names)}")
+            raise ValueError(f"there is no scan {scan!r}; the scans are {preview(names)}")
         row = int((names == scan).argmax()) if isinstance(scan, str) else range(len(self))[scan]
         if np.isnan(self.vectors[row, 0, 0]):
             raise ValueError(f"the scan {names.iloc[row]} failed: {self.failed[names.iloc[row]]}")
@@ -125,7 +126,7 @@ class Cohort:
             kind: One of the kinds of `Embedding.features`, flattened node by node; "cosine" for
                 the similarity of each pair of nodes; or "edges" for the raw weight of each.
         """
-        one_of("kind", kind, (*FEATURE_KINDS, "cosine", "edges"))
+        check_choice("kind", kind, (*FEATURE_KINDS, "cosine", "edges"))
         if kind in FEATURE_KINDS:
             return features(self.vectors, self.context, self.isolated, kind).reshape(len(self), -1)
         pairs = np.triu(np.ones((len(self.nodes),) * 2, bool), 1)
@@ -176,7 +177,7 @@ class Cohort:
             for name in (values, *self.table):
                 if name in self.table and name.lower() == values.lower():
                     return self.table[name]
-            raise ValueError(f"there is no column {values!r}; there are {some(self.table, 40)}")
+            raise ValueError(f"there is no column {values!r}; there are {preview(self.table, 40)}")
         if isinstance(values, dict) or (
             isinstance(values, pd.Series) and not isinstance(values.index, pd.RangeIndex)
         ):
@@ -201,7 +202,7 @@ class Cohort:
         if (lacking := self.ok & ~known).any():
             notice(
                 f"left out {count(int(lacking.sum()), 'scan')} with missing values: "
-                f"{some(self.table['scan'][lacking])}"
+                f"{preview(self.table['scan'][lacking])}"
             )
         return np.flatnonzero(self.ok & known)
 
@@ -301,7 +302,7 @@ class Cohort:
         """
         tables = []
         for row, signal in functional.paired(self.table, self.ok, fc, pattern):
-            with functional.blaming_scan(self.table["scan"].iloc[row]):
+            with functional.scan_errors(self.table["scan"].iloc[row]):
                 table = analysis.structure_function(
                     self.embedding(row),
                     self.graph(row),

@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from walkvec._support.checks import Array, count, notice, some
+from walkvec._support.checks import Array, count, notice, preview
 from walkvec.cohort.phenotypes import id_key
 from walkvec.cohort.scans import Scan, find_scans
-from walkvec.reading.files import is_path
-from walkvec.reading.options import ReadOptions
-from walkvec.reading.signals import read_signal
+from walkvec.io.files import is_path
+from walkvec.io.options import ReadOptions
+from walkvec.io.signals import read_signal
 
 
 @contextmanager
-def blaming_scan(name: str) -> Iterator[None]:
+def scan_errors(name: str) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
@@ -50,7 +50,8 @@ def _partner(scan: Any, by_person: dict[str, list[Scan]], scans_of_person: int) 
         )
     if len(candidates) > 1:
         raise ValueError(
-            f"several functional files fit the scan {scan.scan}: {some(c.name for c in candidates)}"
+            f"several functional files fit the scan {scan.scan}: "
+            f"{preview(c.name for c in candidates)}"
         )
     return candidates[0] if candidates else None
 
@@ -79,13 +80,13 @@ def paired(
     if not rows:
         raise ValueError(
             "no functional scan "
-            f"({some((s.name for s in signals), 3)}) has the person and session of "
-            f"a structural one ({some(table['scan'], 3)}); give "
+            f"({preview((s.name for s in signals), 3)}) has the person and session of "
+            f"a structural one ({preview(table['scan'], 3)}); give "
             f"both as path patterns with {{subject}}"
         )
     if lacking := [
         name for name, partner in zip(table["scan"], partners, strict=True) if not partner
     ]:
-        notice(f"no functional data for {count(len(lacking), 'scan')}: {some(lacking)}")
+        notice(f"no functional data for {count(len(lacking), 'scan')}: {preview(lacking)}")
     for row in rows:
         yield row, getattr(partners[row], "source", None)

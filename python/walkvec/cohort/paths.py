@@ -7,8 +7,8 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from walkvec._support.checks import notice, some
-from walkvec.reading.options import format_suffix
+from walkvec._support.checks import notice, preview
+from walkvec.io.options import format_suffix
 
 _GRAPH_SUFFIXES = {
     "", ".csv", ".tsv", ".txt", ".npy", ".npz", ".mat", ".gii", ".xlsx", ".mtx", ".graphml", ".gml",
@@ -93,7 +93,7 @@ def files_in(folder: Path, ignored: set[Path]) -> list[tuple[Path, Fields]]:
     found = [(path, bids_fields(path.relative_to(folder.parent))) for path in files]
     if any(fields for _, fields in found):
         if others := [path.name for path, fields in found if not fields]:
-            notice(f"left out files that name no subject: {some(others)}")
+            notice(f"left out files that name no subject: {preview(others)}")
         found = [(path, fields) for path, fields in found if fields]
     if not found:
         raise ValueError(f"{folder} holds no graph files")

@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from walkvec._support.checks import count, notice, show, some
+from walkvec._support.checks import count, notice, preview, show
 from walkvec.cohort.scans import Scan, named_field
-from walkvec.reading.files import blaming, is_path
-from walkvec.reading.options import ReadOptions
+from walkvec.io.files import file_errors, is_path
+from walkvec.io.options import ReadOptions
 
 OWN_COLUMNS = ("scan", "subject", "session", "file")
 RESULT_COLUMNS = ("final_loss", "isolated_regions", "failure", "remarks")
@@ -40,9 +40,9 @@ def _typed(values: list[Any]) -> pd.Series[Any]:
 
 def _read(phenotypes: Any, encoding: str) -> dict[str, list[Any]]:
     if is_path(phenotypes):
-        from walkvec.reading.tables import read_columns
+        from walkvec.io.tables import read_columns
 
-        with blaming(phenotypes) as path:
+        with file_errors(phenotypes) as path:
             return read_columns(path, ReadOptions(encoding=encoding))
     frame = pd.DataFrame(phenotypes)
     frame = frame.reset_index() if frame.index.name and frame.index.name not in frame else frame
@@ -67,7 +67,7 @@ def _id_column(columns: dict[str, list[Any]], wanted: str | None) -> str:
             if wanted is None
             else f"there is no column {wanted!r}"
         )
-        raise ValueError(f"{problem}; the phenotypes have {some(columns, 30)}")
+        raise ValueError(f"{problem}; the phenotypes have {preview(columns, 30)}")
     return found
 
 
@@ -89,17 +89,17 @@ def _joined(
     matches = [rows.get(pair, []) for pair in wanted]
     if not any(matches):
         raise ValueError(
-            f"no id in the column {id_column!r} ({some(ids, 3)}) matches a scan's "
-            f"({some(dict.fromkeys(scan.subject for scan in scans), 3)}); check id_column=, "
+            f"no id in the column {id_column!r} ({preview(ids, 3)}) matches a scan's "
+            f"({preview(dict.fromkeys(scan.subject for scan in scans), 3)}); check id_column=, "
             "or give "
             "a path pattern with {subject} in it"
         )
     if lacking := [scan.name for scan, match in zip(scans, matches, strict=True) if not match]:
-        notice(f"no phenotypes for {count(len(lacking), 'scan')}: {some(lacking, 20)}")
+        notice(f"no phenotypes for {count(len(lacking), 'scan')}: {preview(lacking, 20)}")
     if unused := [ids[rows[pair][0]] for pair in rows.keys() - set(wanted)]:
         notice(
             f"no scan for {count(len(unused), 'id')} of the phenotypes: "
-            f"{some(sorted(unused, key=str), 20)}"
+            f"{preview(sorted(unused, key=str), 20)}"
         )
 
     joined: dict[str, Any] = {

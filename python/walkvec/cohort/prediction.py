@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from walkvec._support import seeds
-from walkvec._support.checks import Array, collecting_notices, one_of, whole
+from walkvec._support.checks import Array, check_choice, check_int, collecting_notices
 from walkvec._support.extras import optional
 from walkvec._support.threads import thread_count
 from walkvec.analysis.design import is_categorical, mean_by_person
@@ -111,12 +111,12 @@ def cross_validate(
     folds: int,
 ) -> pd.DataFrame:
     optional("sklearn", "sklearn")
-    one_of("task", task, (None, "classification", "regression"))
+    check_choice("task", task, (None, "classification", "regression"))
     categorical = is_categorical(target)
     classify = categorical if task is None else task == "classification"
     values = pd.factorize(target, sort=True)[0] if classify else target.to_numpy(float)
     person = pd.factorize(people.astype(str), sort=True)[0]
-    if person.max(initial=-1) + 1 < max(whole("folds", folds, 2), 5):
+    if person.max(initial=-1) + 1 < max(check_int("folds", folds, 2), 5):
         raise ValueError(f"{len({*person})} people are too few for {folds} folds")
     if len(np.unique(values)) < 2:
         raise ValueError("every scan has the same value, so there is nothing to predict")

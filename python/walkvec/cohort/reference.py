@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from walkvec._support.checks import collecting_notices, some
+from walkvec._support.checks import collecting_notices, preview
 from walkvec.cohort.parallel import for_each
 from walkvec.cohort.scans import Scan
 from walkvec.cohort.space import Loader, MeanGraph, node_names
@@ -22,8 +22,8 @@ _WEIGHT_RULES = ("transform", "density")
 
 def mixed_directions(directed: list[str], undirected: list[str]) -> ValueError:
     return ValueError(
-        f"the cohort mixes directed graphs ({some(directed, 3)}) with undirected ones "
-        f"({some(undirected, 3)}); pass directed=False or directed=True to read all alike"
+        f"the cohort mixes directed graphs ({preview(directed, 3)}) with undirected ones "
+        f"({preview(undirected, 3)}); pass directed=False or directed=True to read all alike"
     )
 
 
@@ -55,8 +55,8 @@ def _mean_graph(
     if others and others[0].size == mean.size:
         raise ValueError(
             f"the scans disagree on the nodes: as many have these {len(mean.first):,} "
-            f"({some(mean.first.nodes, 3)}) as these {len(others[0].first):,} "
-            f"({some(others[0].first.nodes, 3)}); embed one parcellation at a time"
+            f"({preview(mean.first.nodes, 3)}) as these {len(others[0].first):,} "
+            f"({preview(others[0].first.nodes, 3)}); embed one parcellation at a time"
         )
     return mean.graph(), mean
 

@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from walkvec._support.checks import some
+from walkvec._support.checks import preview
 from walkvec.cohort import paths
 from walkvec.graph.inputs import simplified
 from walkvec.graph.labels import label_array, repeated
-from walkvec.reading import arrays
-from walkvec.reading.files import blaming, is_path, raw_graphs
-from walkvec.reading.options import ReadOptions, format_suffix
+from walkvec.io import arrays
+from walkvec.io.files import file_errors, is_path, raw_graphs
+from walkvec.io.options import ReadOptions, format_suffix
 
 FIELD_NAMES = {
     "file": ("file", "path", "filename", "filepath"),
@@ -51,7 +51,7 @@ def _named(source: Any, fields: dict[str, Any], fallback: str) -> Scan:
 def _from_files(found: list[tuple[Path, dict[str, Any]]]) -> list[Scan]:
     files = [path.resolve() for path, _ in found]
     if twice := repeated(map(str, files)):
-        raise ValueError(f"files are listed twice: {some(twice)}")
+        raise ValueError(f"files are listed twice: {preview(twice)}")
     names = [path.name.removesuffix(".gz").rpartition(".")[0] or path.name for path, _ in found]
     if repeated(names):  # each person has a folder, and the files are named alike
         common = os.path.commonpath([path.absolute() for path, _ in found])
@@ -68,7 +68,9 @@ def _from_manifest(columns: Mapping[str, Any], folder: Path) -> list[Scan]:
     roles = {named_field(columns, role): role for role in FIELD_NAMES}
     named = {roles.get(name, name): list(values) for name, values in columns.items()}
     if "file" not in named:
-        raise ValueError(f"a manifest needs a column 'file' or 'path'; it has {some(columns, 10)}")
+        raise ValueError(
+            f"a manifest needs a column 'file' or 'path'; it has {preview(columns, 10)}"
+        )
     found = []
     for row, values in enumerate(zip(*named.values(), strict=True), 1):
         fields = {
@@ -82,10 +84,10 @@ def _from_manifest(columns: Mapping[str, Any], folder: Path) -> list[Scan]:
 
 
 def _from_one_file(path: Path, reading: ReadOptions, read_stack: Callable[..., Any]) -> list[Scan]:
-    with blaming(path):
+    with file_errors(path):
         if format_suffix(path) in (".csv", ".tsv", ".txt", ".xlsx"):
-            from walkvec.reading.layout import read_cells
-            from walkvec.reading.tables import from_header, named_columns
+            from walkvec.io.layout import read_cells
+            from walkvec.io.tables import from_header, named_columns
 
             cells = from_header(
                 read_cells(path, ReadOptions(encoding=reading.encoding), dates=True)
@@ -182,7 +184,7 @@ def find_scans(
             str(scan.source) for scan in scans if scan.name == twice[0] and is_path(scan.source)
         ]
         raise ValueError(
-            f"several scans have the same person and session: {some(twice)}"
+            f"several scans have the same person and session: {preview(twice)}"
             + (f" ({', '.join(files[:3])})" if files else "")
             + "; add {session} or {run} to the pattern, or choose one kind of file"
         )

@@ -13,16 +13,17 @@ import numpy as np
 
 from walkvec import _core
 from walkvec._support import seeds
-from walkvec._support.checks import Array, count, notice, some
-from walkvec.embedding import Embedding, load, store
+from walkvec._support.checks import Array, count, notice, preview
+from walkvec.embedding import Embedding, load
 from walkvec.graph import Graph, inputs
 from walkvec.graph.edges import Edges
 from walkvec.graph.inputs import RawGraph
 from walkvec.graph.labels import difference, label_array, sorting_order
+from walkvec.io import store
+from walkvec.io.files import chosen_graph, file_errors, is_path, named_graph, raw_graphs
+from walkvec.io.options import ReadOptions
 from walkvec.methods.api import require_edges, run_method, warm_start
 from walkvec.methods.settings import repeatable
-from walkvec.reading.files import blaming, chosen_graph, is_path, named_graph, raw_graphs
-from walkvec.reading.options import ReadOptions
 from walkvec.training.fit import Run
 
 
@@ -53,7 +54,7 @@ class Loader:
         """The graph, and whether its input lists only the nodes that have edges."""
         if not is_path(source):
             return self._convert(source() if callable(source) else source)
-        with blaming(source) as path:
+        with file_errors(source) as path:
             return self._convert(chosen_graph(raw_graphs(path, self.reading), None))
 
     def _convert(self, data: Any) -> tuple[Graph, bool]:
@@ -91,7 +92,8 @@ class Loader:
                 if len(own) < len(order):
                     lacking = [node for node in order.tolist() if node not in own]
                     notice(
-                        f"{count(len(lacking), 'region')} missing, and so isolated: {some(lacking)}"
+                        f"{count(len(lacking), 'region')} missing, and so isolated: "
+                        f"{preview(lacking)}"
                     )
                 graph = Graph(replace(raw, labels=labels), nodes=order, **options)
                 return graph if len(graph) == len(order) else Graph(graph, nodes=order)

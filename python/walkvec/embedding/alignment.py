@@ -8,7 +8,7 @@ from itertools import chain
 
 import numpy as np
 
-from walkvec._support.checks import Array, one_of
+from walkvec._support.checks import Array, check_choice
 from walkvec._support.threads import serial_blas
 from walkvec.embedding.embedding import Embedding, as_embedding
 
@@ -38,7 +38,7 @@ def align(embedding: Embedding, reference: Embedding, *, method: str = "context"
         method: "context" is cepy's map, `W @ W'.T @ pinv(W'_reference.T)`, after which W' is the
             reference's. "procrustes" is the nearest rotation, which keeps all cosines.
     """
-    one_of("method", method, ("context", "procrustes"))
+    check_choice("method", method, ("context", "procrustes"))
     embedding, reference = (
         as_embedding("embedding", embedding),
         as_embedding("reference", reference),

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from walkvec._support import memory
-from walkvec._support.checks import Array, count, one_of, show, whole
+from walkvec._support.checks import Array, check_choice, check_int, count, show
 from walkvec._support.extras import optional
 from walkvec._support.files import PathLike
-from walkvec.embedding import export, store
 from walkvec.embedding.vectors import EDGE_OPERATORS, features, unit_rows
 from walkvec.graph.labels import Labelled, label_array
-from walkvec.writing.tables import label_texts
+from walkvec.io import store, write_vectors
+from walkvec.io.write_tables import label_texts
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -116,7 +116,7 @@ class Embedding(Labelled):
         directions = self._kept[1]
         cosines = directions @ directions[row]
         cosines[self.isolated] = cosines[row] = -np.inf
-        top = min(whole("top", top), len(self) - 1 - int(np.count_nonzero(self.isolated)))
+        top = min(check_int("top", top), len(self) - 1 - int(np.count_nonzero(self.isolated)))
         nearest = np.sort(np.argpartition(cosines, -top)[len(self) - top :])
         nearest = nearest[np.argsort(-cosines[nearest], kind="stable")]
         cosines[nearest] = cosines[nearest].clip(-1, 1)
@@ -139,7 +139,7 @@ class Embedding(Labelled):
             other: An aligned embedding from which each pair's second node comes.
             kind: As in `features`. By default "vectors", and "centered" for the cosine.
         """
-        one_of("operator", operator, (*EDGE_OPERATORS, "cosine"))
+        check_choice("operator", operator, (*EDGE_OPERATORS, "cosine"))
         second = self._comparable(other)
         size = len(self) * (len(self) - 1) // 2
         if pairs is not None:
@@ -162,7 +162,7 @@ class Embedding(Labelled):
 
         values = self.features(kind)
         index = pd.Index(self.nodes, name="node", tupleize_cols=False)
-        return pd.DataFrame(values, index, export.dimension_names(values.shape[1]))
+        return pd.DataFrame(values, index, write_vectors.dimension_names(values.shape[1]))
 
     def to_gensim(self, kind: str = "vectors") -> Any:
         """gensim `KeyedVectors` whose keys are the labels as strings, without isolated nodes.
@@ -181,11 +181,11 @@ class Embedding(Labelled):
         .npz holds everything and is what `load` opens. For other programs there are .csv and
         .tsv, .mat, and word2vec text (.emb, .emd, .vec, .w2v, .txt).
         """
-        export.check_embedding_output(path, self.nodes, self.dimensions)
-        if (form := export.output_form(path)) == "npz":
+        write_vectors.check_embedding_output(path, self.nodes, self.dimensions)
+        if (form := write_vectors.output_form(path)) == "npz":
             store.write(path, "embedding", self.to_arrays().items())
         else:
-            export.WRITERS[form](path, self)
+            write_vectors.WRITERS[form](path, self)
 
     def to_arrays(self) -> dict[str, Array]:
         arrays = {"vectors": self.vectors, "context": self.context, "isolated": self.isolated}

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from walkvec._support.checks import Array, one_of
+from walkvec._support.checks import Array, check_choice
 
 FEATURE_KINDS = ("vectors", "context", "sum", "concat", "unit", "centered")
 
@@ -35,7 +35,7 @@ def centered(vectors: Array, isolated: Array) -> Array:
 
 
 def features(vectors: Array, context: Array, isolated: Array, kind: str) -> Array:
-    one_of("kind", kind, FEATURE_KINDS)
+    check_choice("kind", kind, FEATURE_KINDS)
     if kind in ("unit", "centered"):
         return unit_rows(centered(vectors, isolated) if kind == "centered" else vectors)
     if kind == "concat":

@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 
 from walkvec._support import seeds
-from walkvec._support.checks import Array, count, notice, real, some, whole
+from walkvec._support.checks import Array, check_float, check_int, count, notice, preview
 from walkvec._support.extras import optional
 from walkvec._support.threads import serial_blas
 from walkvec.embedding import Embedding
 from walkvec.evaluate.common import find_typed, logistic, summary
 from walkvec.graph import as_graph
 from walkvec.graph.labels import Labelled
-from walkvec.reading.annotations import read_labels
-from walkvec.reading.files import is_path
+from walkvec.io.annotations import read_labels
+from walkvec.io.files import is_path
 
 
 def class_matrix(labels: Any, nodes: Labelled) -> Array:
@@ -42,12 +42,14 @@ def class_matrix(labels: Any, nodes: Labelled) -> Array:
         rows = find_typed(nodes, names)
         if (rows < 0).all():
             raise ValueError(
-                f"no labelled node ({some(names, 3)}) is in the graph ({some(nodes.nodes, 3)})"
+                f"no labelled node ({preview(names, 3)}) is in the graph "
+                f"({preview(nodes.nodes, 3)})"
             )
         if (rows < 0).any():
             unknown = [name for name, row in zip(names, rows, strict=True) if row < 0]
             notice(
-                f"left out {count(len(unknown), 'labelled node')} not in the graph: {some(unknown)}"
+                f"left out {count(len(unknown), 'labelled node')} not in the graph: "
+                f"{preview(unknown)}"
             )
     else:
         values = labels.toarray() if hasattr(labels, "toarray") else labels
@@ -73,12 +75,12 @@ def class_matrix(labels: Any, nodes: Labelled) -> Array:
 def node_splits(
     rows: Array, train_fraction: float, splits: int, seed: int
 ) -> Iterator[tuple[Array, Array]]:
-    size = round(real("train_fraction", train_fraction, 0, 1) * len(rows))
+    size = round(check_float("train_fraction", train_fraction, 0, 1) * len(rows))
     if not 0 < size < len(rows):
         raise ValueError(
             f"train_fraction={train_fraction} of {len(rows):,} labelled nodes leaves one side empty"
         )
-    for split in range(whole("splits", splits)):
+    for split in range(check_int("splits", splits)):
         order = seeds.generator(seed, seeds.SPLIT, split).permutation(rows)
         yield order[:size], order[size:]
 

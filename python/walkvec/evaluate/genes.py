@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 
 from walkvec._support import seeds
-from walkvec._support.checks import Array, count, notice, some, whole
+from walkvec._support.checks import Array, check_int, count, notice, preview
 from walkvec._support.progress import progress_bar
 from walkvec._support.threads import slices, thread_count, thread_map
 from walkvec.embedding import Embedding
 from walkvec.embedding.vectors import centered
 from walkvec.evaluate.common import find_typed, summary
 from walkvec.graph import Graph, as_graph
-from walkvec.reading.annotations import read_gene_sets, read_genes
-from walkvec.reading.files import is_path
+from walkvec.io.annotations import read_gene_sets, read_genes
+from walkvec.io.files import is_path
 
 RESTART = 0.7
 CUTOFFS = (25, 100)
@@ -82,7 +82,7 @@ def known_rows(graph: Graph, names: list[Any]) -> Array:
     rows = find_typed(graph, names)
     if (rows < 0).all():
         raise ValueError(
-            f"no known gene ({some(names, 3)}) is in the network ({some(graph.nodes, 3)})"
+            f"no known gene ({preview(names, 3)}) is in the network ({preview(graph.nodes, 3)})"
         )
     return rows
 
@@ -107,7 +107,7 @@ def prioritize(
     if lacking:
         notice(
             f"{count(len(lacking), 'known gene')} of {len(names):,} not in the network: "
-            f"{some(lacking, 50)}"
+            f"{preview(lacking, 50)}"
         )
     rows = np.unique(rows[rows >= 0])
     scorers, weights = _scorers(graph, embedding), _known_weights(len(graph), [rows])
@@ -126,7 +126,7 @@ def prioritize(
     )
     table["restart_rank"] = table["restart_rank"].rank(ascending=False, method="min").astype(int)
     table.insert(0, "rank", np.arange(1, len(table) + 1))
-    table = table if top is None else table.head(whole("top", top))
+    table = table if top is None else table.head(check_int("top", top))
     table.attrs = {"known": len(rows), "not_found": lacking}
     return table
 
@@ -180,7 +180,9 @@ def disease_recall(
     sets: Mapping[str, Iterable[Any]] = (
         read_gene_sets(gene_sets) if is_path(gene_sets) else gene_sets
     )
-    min_size = whole("min_size", folds if min_size is None else min_size, whole("folds", folds, 2))
+    min_size = check_int(
+        "min_size", folds if min_size is None else min_size, check_int("folds", folds, 2)
+    )
     genes = list({gene: None for members in sets.values() for gene in members})
     row_of = dict(zip(genes, find_typed(graph, genes).tolist(), strict=True))
     rows = {
@@ -190,13 +192,13 @@ def disease_recall(
     skipped = [name for name, members in rows.items() if len(members) < min_size]
     if len(skipped) == len(rows):
         raise ValueError(
-            f"no set has {min_size} genes in the network; the sets name {some(genes, 3)} "
-            f"and the network {some(graph.nodes, 3)}"
+            f"no set has {min_size} genes in the network; the sets name {preview(genes, 3)} "
+            f"and the network {preview(graph.nodes, 3)}"
         )
     if skipped:
         notice(
             f"skipped {count(len(skipped), 'set')} with under {min_size} genes in the network: "
-            f"{some(skipped, 20)}"
+            f"{preview(skipped, 20)}"
         )
     trials = []
     for number, (name, members) in enumerate(rows.items()):

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from walkvec._support import seeds
-from walkvec._support.checks import Array, one_of, real, whole
+from walkvec._support.checks import Array, check_choice, check_float, check_int
 from walkvec._support.extras import optional
 from walkvec._support.progress import progress_bar
 from walkvec._support.threads import slices
@@ -92,7 +92,7 @@ def split_edges(graph: Any, *, test_fraction: float = 0.1, seed: seeds.Seed = 0)
     kept[np.unique(pairs.ravel(), return_index=True)[1] // 2] = True
     if graph.directed:
         kept[np.unique(pairs[:, 0], return_index=True)[1]] = True
-    size = round(real("test_fraction", test_fraction, 0, 1) * len(pairs))
+    size = round(check_float("test_fraction", test_fraction, 0, 1) * len(pairs))
     if not 0 < size <= (~kept).sum():
         raise ValueError(
             f"test_fraction={test_fraction} asks for {size:,} edges, but between 1 and "
@@ -128,7 +128,7 @@ def _ranking_scores(truth: Array, scores: Array) -> dict[str, float]:
 
 
 def link_scores(features: Array, split: EdgeSplit, operator: str) -> dict[str, float]:
-    combine = EDGE_OPERATORS[one_of("operator", operator, EDGE_OPERATORS)]
+    combine = EDGE_OPERATORS[check_choice("operator", operator, EDGE_OPERATORS)]
     weights, _ = logistic(combine(*features[split.train_pairs.T]), split.train_truth)
     parts = [
         combine(*features[split.test_pairs[part].T]) @ weights
@@ -190,11 +190,11 @@ def link_prediction(
             "init has seen the held-out edges, so it does not apply to link prediction"
         )
     operators = [
-        one_of("operator", name, EDGE_OPERATORS)
+        check_choice("operator", name, EDGE_OPERATORS)
         for name in ([operators] if isinstance(operators, str) else operators)
     ]
     graph, seed, rows = as_graph(graph), seeds.resolve(seed), []
-    for number in range(whole("splits", splits)):
+    for number in range(check_int("splits", splits)):
         split_seed = seeds.spawn(seed, seeds.SPLIT, number)
         split = split_edges(graph, test_fraction=test_fraction, seed=split_seed)
         features = embed(split.graph, seed=split_seed, **options).features(kind)
@@ -272,7 +272,7 @@ def predict_links(
     rows = rows[features[rows].any(axis=1)]
     weighted = features * weights.astype(np.float32)
     keys, scores = _best_pairs(
-        weighted, features, graph, rows, whole("top", top), nodes is None, progress
+        weighted, features, graph, rows, check_int("top", top), nodes is None, progress
     )
     best = np.column_stack(np.divmod(keys, len(graph)))
     shared = _neighbourhood_scores(graph, best)["common neighbours"] if len(best) else np.empty(0)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from walkvec._support import seeds
-from walkvec._support.checks import Array, collecting_notices, real
+from walkvec._support.checks import Array, check_float, collecting_notices
 from walkvec._support.extras import optional
 from walkvec._support.progress import progress_bar
 from walkvec.evaluate import classification, links
@@ -114,7 +114,7 @@ def tune(
     grid = list(
         itertools.product(
             *(
-                dict.fromkeys(real(name, v, 1e-100, 1e100) for v in np.atleast_1d(values))
+                dict.fromkeys(check_float(name, v, 1e-100, 1e100) for v in np.atleast_1d(values))
                 for name, values in (("p", p), ("q", q))
             )
         )

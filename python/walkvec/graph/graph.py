@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from walkvec._support import memory
-from walkvec._support.checks import Array, count, flag, one_of, real, some
+from walkvec._support.checks import Array, check_bool, check_choice, check_float, count, preview
 from walkvec.graph import inputs, rules
 from walkvec.graph.edges import Edges
 from walkvec.graph.labels import Labelled, difference, distinct_labels, label_array
@@ -67,10 +67,10 @@ class Graph(Labelled):
         largest_component: bool = False,
         transpose: bool = False,
     ) -> None:
-        one_of("duplicates", duplicates, (None, "sum", "mean", "max"))
-        one_of("negative_weights", negative_weights, ("error", "clip", "abs"))
-        one_of("transform", transform, (None, *rules.TRANSFORMS))
-        directed = None if directed is None else flag("directed", directed)
+        check_choice("duplicates", duplicates, (None, "sum", "mean", "max"))
+        check_choice("negative_weights", negative_weights, ("error", "clip", "abs"))
+        check_choice("transform", transform, (None, *rules.TRANSFORMS))
+        directed = None if directed is None else check_bool("directed", directed)
         raw = data.as_raw() if isinstance(data, Graph) else inputs.raw_graph(data, weight)
         raw = raw if nodes is None else _with_nodes(raw, nodes)
         if raw.edges.size == 0:
@@ -80,14 +80,14 @@ class Graph(Labelled):
         edges = rules.valid_weights(raw.edges, labels, negative_weights)
         if weight is None and edges.weights is not None:
             edges = rules.without_zeros(edges)._replace(weights=None)
-        if flag("transpose", transpose):
+        if check_bool("transpose", transpose):
             edges = edges.flipped()
         edges, self.directed = rules.oriented(raw, edges, labels, directed, duplicates)
         edges = rules.without_zeros(rules.valid_weights(edges, labels, "error"))
-        if not flag("self_loops", self_loops):
+        if not check_bool("self_loops", self_loops):
             edges = edges.select(edges.sources != edges.targets)
         if density is not None:
-            edges = rules.strongest(edges, real("density", density, 0, 1), self.directed)
+            edges = rules.strongest(edges, check_float("density", density, 0, 1), self.directed)
         if transform is not None:
             edges = edges._replace(weights=rules.TRANSFORMS[transform](edges.dense_weights()))
 
@@ -95,7 +95,7 @@ class Graph(Labelled):
         self.positional = raw.labels is None
         self.from_list: bool = data.from_list if isinstance(data, Graph) else raw.is_list
         self._store(edges)
-        if flag("largest_component", largest_component):
+        if check_bool("largest_component", largest_component):
             self._keep_largest_component()
         options = {
             "duplicates": duplicates,
@@ -231,7 +231,7 @@ def _with_nodes(raw: inputs.RawGraph, nodes: Iterable[Any]) -> inputs.RawGraph:
     if (rows < 0).any():
         mismatch = difference(raw.labels, wanted.nodes, ("the graph", "nodes"))
         raise ValueError(
-            f"the input has labels of its own ({some(raw.labels, 3)}), "
+            f"the input has labels of its own ({preview(raw.labels, 3)}), "
             f"and nodes must list them all; {mismatch}"
         )
     info = {}

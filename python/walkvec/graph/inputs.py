@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from walkvec._support import memory
-from walkvec._support.checks import Array, notice, show, some
+from walkvec._support.checks import Array, notice, preview, show
 from walkvec.graph.edges import Edges
 from walkvec.graph.labels import distinct_labels, label_array, repeated, sorting_order
 
@@ -130,7 +130,7 @@ def from_labelled_table(values: Array, rows: Array, columns: Array) -> RawGraph:
     if row_names == column_names and repeated(row_names):
         return replace(from_dense(values), node_info={"name": row_names})
     if twice := repeated(row_names) or repeated(column_names):
-        raise ValueError(f"rows and columns cannot be matched, as names repeat: {some(twice)}")
+        raise ValueError(f"rows and columns cannot be matched, as names repeat: {preview(twice)}")
     # Where the columns cover the rows, they give the order; otherwise the rows lead.
     wide = set(column_names) > set(row_names)
     names = list(dict.fromkeys(column_names if wide else row_names + column_names))
@@ -237,13 +237,13 @@ def _frame_edge_list(
     others = [p for p, dtype in enumerate(frame.dtypes) if p not in ends and dtype.kind in "iuf"]
     if weight not in (None, "weight"):
         if weight not in names:
-            raise ValueError(f"no column is named {weight!r}; there are {some(names, 10)}")
+            raise ValueError(f"no column is named {weight!r}; there are {preview(names, 10)}")
         weights = names.index(weight)
     elif weight and weights is None and others:
         if len(names) > 3:
             notice(
                 "the edges are read as unweighted; weight= can choose "
-                f"among {some(names[p] for p in others)}"
+                f"among {preview(names[p] for p in others)}"
             )
         elif holds_weights(names[others[0]]):
             weights = others[0]

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from walkvec._support.checks import Array, some
+from walkvec._support.checks import Array, preview
 
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,30}")
 
@@ -58,7 +58,7 @@ def distinct_labels(labels: Iterable[Any], expected: int | None = None) -> Array
     if expected is not None and len(array) != expected:
         raise ValueError(f"there are {expected:,} nodes but {len(array):,} labels")
     if len(set(array.tolist())) < len(array):
-        raise ValueError(f"node labels must differ, but these repeat: {some(repeated(array))}")
+        raise ValueError(f"node labels must differ, but these repeat: {preview(repeated(array))}")
     return array
 
 
@@ -92,7 +92,7 @@ def difference(first: Iterable[Any], second: Iterable[Any], names: tuple[str, st
     parts = []
     for own, other, name in zip(sides, sides[::-1], names, strict=True):
         if alone := [label for label in own if label not in other]:
-            parts.append(f"only in {name}: {some(alone)}")
+            parts.append(f"only in {name}: {preview(alone)}")
     return "; ".join(parts)
 
 
@@ -117,8 +117,8 @@ class Labelled:
         wanted = [labels] if single else list(labels)
         rows = self.find(wanted)
         if (rows < 0).any():
-            unknown = some(wanted[place] for place in np.flatnonzero(rows < 0))
-            raise ValueError(f"no such node: {unknown}; the nodes are {some(self.nodes, 3)}")
+            unknown = preview(wanted[place] for place in np.flatnonzero(rows < 0))
+            raise ValueError(f"no such node: {unknown}; the nodes are {preview(self.nodes, 3)}")
         return int(rows[0]) if single else rows
 
     def rows_matching(self, other: Labelled, names: tuple[str, str]) -> Array:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from walkvec._support.checks import notice, some
+from walkvec._support.checks import notice, preview
 from walkvec.graph.inputs import RawGraph, simplified
 from walkvec.graph.labels import difference, label_array, repeated
 
@@ -54,7 +54,9 @@ def _by_role(table: Any) -> dict[str, list[Any]]:
                 del columns[name]
                 break
     if not roles.keys() & {"id", "name"}:
-        raise ValueError(f"the node table needs a column 'id' or 'name'; it has {some(table, 10)}")
+        raise ValueError(
+            f"the node table needs a column 'id' or 'name'; it has {preview(table, 10)}"
+        )
     if len({len(values) for values in (*roles.values(), *columns.values())}) > 1:
         raise ValueError("the columns of the node table differ in length")
     return roles | {name: values for name, values in columns.items() if name.strip()} | roles
@@ -65,7 +67,7 @@ def _table_rows(raw: RawGraph, table: dict[str, list[Any]]) -> list[int]:
     size, ids = raw.edges.size, table.get("id")
     length = len(next(iter(table.values())))
     if ids and (twice := repeated(ids)):
-        raise ValueError(f"the node table repeats the ids {some(twice)}")
+        raise ValueError(f"the node table repeats the ids {preview(twice)}")
     labels = list(range(size)) if raw.labels is None else raw.labels.tolist()
     numbered = all(isinstance(label, int) for label in labels)
     if raw.labels is None:  # a matrix has no ids of its own: its rows follow the table's ids
@@ -93,7 +95,7 @@ def _table_rows(raw: RawGraph, table: dict[str, list[Any]]) -> list[int]:
     mismatch = difference(labels, closest, ("the graph", "the table"))
     raise ValueError(
         f"the node table ({length:,} rows) does not cover the graph's {size:,} nodes exactly; "
-        + (mismatch or f"it repeats {some(repeated(closest))}")
+        + (mismatch or f"it repeats {preview(repeated(closest))}")
     )
 
 
@@ -112,7 +114,7 @@ def with_node_table(raw: RawGraph, table: Any) -> RawGraph:
         labels = label_array(info.pop("name"))
     else:
         if names is not None:
-            fault = f"repeat ({some(twice, 3)})" if twice else "are missing"
+            fault = f"repeat ({preview(twice, 3)})" if twice else "are missing"
             notice(f"some node names {fault}, so nodes keep their ids; node_info has the names")
         ids = info.pop("id", None)
         labels = label_array(ids) if labels is None and ids else labels

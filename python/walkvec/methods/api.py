@@ -10,7 +10,7 @@ import numpy as np
 
 from walkvec import _core
 from walkvec._support import seeds
-from walkvec._support.checks import Array, count, notice, one_of, some, whole
+from walkvec._support.checks import Array, check_choice, check_int, count, notice, preview
 from walkvec._support.threads import thread_count
 from walkvec.embedding.alignment import consensus
 from walkvec.embedding.embedding import Embedding, as_embedding
@@ -43,7 +43,7 @@ def warm_start(init: Embedding, nodes: Array, settings: dict[str, Any]) -> WarmS
     known = (rows >= 0) & ~init.isolated[rows]
     if not known.any():
         raise ValueError(
-            f"no label of init ({some(init.nodes, 3)}) matches a node here ({some(nodes, 3)})"
+            f"no label of init ({preview(init.nodes, 3)}) matches a node here ({preview(nodes, 3)})"
         )
     return WarmStart(init.vectors[rows], init.context[rows], known)
 
@@ -106,7 +106,7 @@ def _with_notices(embedding: Embedding) -> Embedding:
         isolated = embedding.nodes[embedding.isolated]
         remarks.append(
             f"{count(len(isolated), 'isolated node')} met no other and got zero vectors: "
-            + some(isolated)
+            + preview(isolated)
         )
     if (share := embedding.settings.get("ended_early", 0)) > 0.5:
         remarks.append(
@@ -191,11 +191,18 @@ def embed(
     given = dict(locals())
     for name in ("graph", "method", "preset", "init", "repeats", "seed", "n_jobs", "progress"):
         del given[name]
-    graph, repeats = as_graph(graph), whole("repeats", repeats)
-    defaults = PRESETS[one_of("preset", preset, PRESETS)]
+    graph, repeats = as_graph(graph), check_int("repeats", repeats)
+    defaults = PRESETS[check_choice("preset", preset, PRESETS)]
     given |= {name: by_row(graph, given[name], defaults[name]) for name in "pq"}
     run = _new_run(
-        one_of("method", method, METHODS), preset, given, graph.nodes, init, seed, n_jobs, progress
+        check_choice("method", method, METHODS),
+        preset,
+        given,
+        graph.nodes,
+        init,
+        seed,
+        n_jobs,
+        progress,
     )
     embedding = run_method(graph, run, repeats)
     embedding.settings |= {

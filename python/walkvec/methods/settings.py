@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from walkvec._support.checks import flag, one_of, real, whole
+from walkvec._support.checks import check_bool, check_choice, check_float, check_int
 from walkvec.presets import with_preset
 
 MAX_DIMENSIONS = 4096
@@ -48,27 +48,27 @@ _DEFAULTS = {
 
 def _order(name: str, value: Any) -> str:
     spelled = {"1": "first", "2": "second"}.get(str(value), value)
-    return str(one_of(name, spelled, ("first", "second", "both")))
+    return str(check_choice(name, spelled, ("first", "second", "both")))
 
 
 # The walker checks p, q and strategy.
 _CHECKS: dict[str, Callable[[str, Any], Any]] = {
-    "num_walks": whole,
-    "walk_length": partial(whole, low=2),
-    "dimensions": partial(whole, high=MAX_DIMENSIONS),
-    "window": partial(whole, high=MAX_WINDOW),
-    "negative_samples": partial(whole, low=0, high=10_000),
-    "epochs": whole,
-    "layers": partial(whole, high=32),
-    "extended": flag,
-    "gamma": real,
-    "restart": partial(real, low=0, high=1),
-    "stay": partial(real, low=0.01, high=1),
-    "subsample": partial(real, low=0, high=1),
-    "regularization": partial(real, low=0),
-    "objective": partial(one_of, choices=("sgns", "softmax")),
-    "trainer": partial(one_of, choices=("auto", "counts", "stream", "gensim")),
-    "pairs": partial(one_of, choices=("all", "edges")),
+    "num_walks": check_int,
+    "walk_length": partial(check_int, low=2),
+    "dimensions": partial(check_int, high=MAX_DIMENSIONS),
+    "window": partial(check_int, high=MAX_WINDOW),
+    "negative_samples": partial(check_int, low=0, high=10_000),
+    "epochs": check_int,
+    "layers": partial(check_int, high=32),
+    "extended": check_bool,
+    "gamma": check_float,
+    "restart": partial(check_float, low=0, high=1),
+    "stay": partial(check_float, low=0.01, high=1),
+    "subsample": partial(check_float, low=0, high=1),
+    "regularization": partial(check_float, low=0),
+    "objective": partial(check_choice, choices=("sgns", "softmax")),
+    "trainer": partial(check_choice, choices=("auto", "counts", "stream", "gensim")),
+    "pairs": partial(check_choice, choices=("all", "edges")),
     "order": _order,
     "gensim_options": lambda _, value: dict(value),
 }

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from walkvec import plot
-from walkvec._support.checks import count, some
+from walkvec._support.checks import count, preview
 from walkvec._support.extras import optional
 from walkvec._support.files import PathLike, check_output, replacing
 from walkvec.embedding import Embedding
@@ -72,7 +72,7 @@ def _write(path: PathLike, title: str, lead: str, sections: list[_Section]) -> N
 def _embedding_section(title: str, embedding: Embedding, graph: Graph, whose: str) -> _Section:
     isolated = embedding.nodes[embedding.isolated]
     text = (
-        f"{count(len(isolated), 'isolated node')} got zero vectors: {some(isolated, 30)}."
+        f"{count(len(isolated), 'isolated node')} got zero vectors: {preview(isolated, 30)}."
         if len(isolated)
         else ""
     )

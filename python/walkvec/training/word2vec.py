@@ -11,7 +11,7 @@ import numpy as np
 from walkvec._support.extras import optional
 from walkvec.training.objective import Fit, Objective
 from walkvec.walks.corpus import Census, Corpus
-from walkvec.writing.walks import line_formatter
+from walkvec.walks.export import line_formatter
 
 # gensim's names for what walkvec's own options set.
 OWN_OPTIONS = {

@@ -11,7 +11,7 @@ import numpy as np
 
 from walkvec import _core
 from walkvec._support import memory, seeds
-from walkvec._support.checks import Array, flag, one_of, real, whole
+from walkvec._support.checks import Array, check_bool, check_choice, check_float, check_int
 from walkvec._support.progress import progress_bar
 from walkvec._support.threads import slices, thread_count
 from walkvec.graph import Graph, as_graph
@@ -42,7 +42,7 @@ def _bias_values(name: str, value: Any, nodes: int) -> Array:
 
 def sampler_plan(graph: Graph, p: Any, q: Any, strategy: str = "auto") -> tuple[str, int]:
     """The sampler that a `Walker` would use, and the bytes that it would hold."""
-    one_of("strategy", strategy, ("auto", "alias", "rejection"))
+    check_choice("strategy", strategy, ("auto", "alias", "rejection"))
     edges, weighted = len(graph.targets), graph.weights is not None
     size = 4 * len(graph) + 4 * edges + weighted * (16 * len(graph) + 8 * edges)
     if strategy == "auto" and np.all(np.equal(p, 1)) and np.all(np.equal(q, 1)):
@@ -128,7 +128,7 @@ class Walker:
         self.graph = graph = as_graph(graph)
         biases = _bias_values("p", p, len(graph)), _bias_values("q", q, len(graph))
         p_values, q_values = (values.copy() for values in np.broadcast_arrays(*biases))
-        if not flag("extended", extended) and real("gamma", gamma) != 0:
+        if not check_bool("extended", extended) and check_float("gamma", gamma) != 0:
             raise ValueError("gamma applies to node2vec+ alone; pass extended=True")
         self.strategy, size = sampler_plan(graph, p_values, q_values, strategy)
         if self.strategy == "alias":
@@ -148,8 +148,8 @@ class Walker:
             np.empty(0) if graph.weights is None else np.ascontiguousarray(graph.weights),
             p_values,
             q_values,
-            real("gamma", gamma) if extended else None,
-            real("restart", restart),
+            check_float("gamma", gamma) if extended else None,
+            check_float("restart", restart),
             self.strategy,
             thread_count(n_jobs),
         )
@@ -169,8 +169,8 @@ class Walker:
         if indices.size and not 0 <= indices.min() <= indices.max() < nodes:
             outside = indices[(indices < 0) | (indices >= nodes)][0]
             raise ValueError(f"starts must be between 0 and {nodes - 1:,}, not {outside}")
-        rows = whole("num_walks", num_walks) * len(indices)
-        length = whole("walk_length", walk_length, 1, _core.MAX_WALK_LENGTH)
+        rows = check_int("num_walks", num_walks) * len(indices)
+        length = check_int("walk_length", walk_length, 1, _core.MAX_WALK_LENGTH)
         stream = seeds.spawn(seeds.resolve(seed))
         return WalkJob(self._core, indices.astype(np.int32), rows, length, stream)
 
@@ -216,7 +216,9 @@ class Walker:
         job = self.job(num_walks, walk_length, starts, seed)
         if batch_size is None:
             batch_size = max(1, _STEPS_PER_BATCH // job.length)
-        return Batches(job, len(self.graph), whole("batch_size", batch_size), thread_count(n_jobs))
+        return Batches(
+            job, len(self.graph), check_int("batch_size", batch_size), thread_count(n_jobs)
+        )
 
     def transition_probabilities(self, previous: int | None, current: int) -> Array:
         """The exact chance of stepping to each node from `current`, if the walk does not restart.
@@ -224,9 +226,9 @@ class Walker:
         `previous=None` is a walk's first step. At a dead end, every chance is 0.
         """
         last = len(self.graph) - 1
-        current = whole("current", current, 0, last)
+        current = check_int("current", current, 0, last)
         if previous is not None:
-            previous = whole("previous", previous, 0, last)
+            previous = check_int("previous", previous, 0, last)
             if current not in self._neighbours(previous):
                 raise ValueError(f"no walk comes from {previous} to {current}: that is no edge")
         chances = np.zeros(len(self.graph))

@@ -13,12 +13,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from walkvec._support.checks import Array, count, notice, show, some
+from walkvec._support.checks import Array, count, notice, preview, show
 from walkvec._support.threads import thread_count, thread_map
 from walkvec.graph import inputs
 from walkvec.graph.inputs import RawGraph, edge_columns, simplified
-from walkvec.reading import values
-from walkvec.reading.cells import (
+from walkvec.io import values
+from walkvec.io.cells import (
     SPACES,
     Cells,
     from_numpy,
@@ -27,8 +27,8 @@ from walkvec.reading.cells import (
     one_string,
     to_numpy,
 )
-from walkvec.reading.options import AUTOMATIC, ReadOptions
-from walkvec.reading.text import read_text, split_line, split_text
+from walkvec.io.options import AUTOMATIC, ReadOptions
+from walkvec.io.text import read_text, split_line, split_text
 
 Pieces = Sequence[Callable[[], Cells]]
 
@@ -49,7 +49,9 @@ def _column_place(column: str | int, names: list[str] | None, width: int) -> int
         )
     if str(column).isdecimal() and int(column) < width:
         return int(column)
-    known = f"the columns are {some(names, 30)}" if names else f"there are {width} unnamed columns"
+    known = (
+        f"the columns are {preview(names, 30)}" if names else f"there are {width} unnamed columns"
+    )
     raise ValueError(f"there is no column {column!r}; {known}, and positions count from 0")
 
 
@@ -84,10 +86,10 @@ def choose_columns(
         usable = not names or inputs.holds_weights(names[others[0]])
         return source, target, others[0] if usable else None
     if others and not ends_known:
-        listed = f"the columns {some(names, 30)}" if names else f"{width} unnamed columns"
+        listed = f"the columns {preview(names, 30)}" if names else f"{width} unnamed columns"
         raise ValueError(f"it has {listed}; choose among them with source=, target= and weight=")
     if numeric and not _is_biogrid(names):
-        candidates = some(names[place] if names else place for place in numeric)
+        candidates = preview(names[place] if names else place for place in numeric)
         notice(
             f"the edges are read as unweighted; weight= can choose among the columns {candidates}"
         )
@@ -163,7 +165,8 @@ def _has_header(cells: Cells, later: Pieces, options: ReadOptions) -> bool:
         return True
     if len(body) > 2 and not any(numeric[place] for place in others):
         raise ValueError(
-            f"line {cells.lines[0]} ({some(first)}) may be a header, or an edge between two nodes "
+            f"line {cells.lines[0]} ({preview(first)}) may be a header, "
+            "or an edge between two nodes "
             "that have no other; pass header=True or header=False"
         )
     return False

@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 
 from walkvec._support import memory
 from walkvec._support.checks import Array
-from walkvec.reading.cells import (
+from walkvec.io.cells import (
     SPACES,
     Cells,
     from_rows,
@@ -26,7 +26,7 @@ from walkvec.reading.cells import (
     one_string,
     to_numpy,
 )
-from walkvec.reading.options import open_file
+from walkvec.io.options import open_file
 
 _SAMPLE_LINES = 200
 # A piece of this many characters stays in the cache while it is split.

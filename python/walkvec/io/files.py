@@ -11,13 +11,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from walkvec._support.checks import whole
+from walkvec._support.checks import check_int
 from walkvec._support.files import PathLike
 from walkvec._support.memory import TooLargeError
 from walkvec.graph import Graph
 from walkvec.graph.inputs import RawGraph
-from walkvec.reading import arrays
-from walkvec.reading.options import AUTOMATIC, ReadOptions, format_suffix
+from walkvec.io import arrays
+from walkvec.io.options import AUTOMATIC, ReadOptions, format_suffix
 
 # Each reader takes a path and ReadOptions. They load on first use, as their libraries are heavy.
 _READERS = {
@@ -50,7 +50,7 @@ def is_path(value: object) -> bool:
 
 
 @contextmanager
-def blaming(path: PathLike) -> Iterator[Path]:
+def file_errors(path: PathLike) -> Iterator[Path]:
     """Turns whatever a parser raises on a faulty file into one line that names the file."""
     if not is_path(path):
         raise TypeError(f"expected the path of a file, not a {type(path).__name__}")
@@ -81,9 +81,9 @@ def split_options(options: dict[str, Any]) -> tuple[ReadOptions, dict[str, Any]]
     if reading.weight is None:
         rest["weight"] = None
     if is_path(rest.get("nodes")):
-        from walkvec.reading.tables import read_node_table
+        from walkvec.io.tables import read_node_table
 
-        with blaming(rest["nodes"]) as path:
+        with file_errors(rest["nodes"]) as path:
             rest["nodes"] = read_node_table(path, ReadOptions(encoding=reading.encoding))
     return reading, rest
 
@@ -111,7 +111,7 @@ def chosen_graph(graphs: list[Callable[[], RawGraph]], index: int | None) -> Raw
             f"it holds a stack of {len(graphs):,} matrices; choose one with index=, "
             "or read them all with read_graphs"
         )
-    return graphs[whole("index", index or 0, 0, len(graphs) - 1)]()
+    return graphs[check_int("index", index or 0, 0, len(graphs) - 1)]()
 
 
 def read_graph(
@@ -150,7 +150,7 @@ def read_graph(
     """
     reading = ReadOptions(key, layout, header, source, target, weight, delimiter, decimal, encoding)
     _, rest = split_options(graph_options | asdict(reading))
-    with blaming(path) as file:
+    with file_errors(path) as file:
         return named_graph(chosen_graph(raw_graphs(file, reading), index), rest)
 
 
@@ -169,6 +169,6 @@ def read_graphs(paths: PathLike | Iterable[PathLike], **options: Any) -> list[Gr
     reading, rest = split_options(options)
     graphs = []
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
-        with blaming(path) as file:
+        with file_errors(path) as file:
             graphs += [named_graph(read(), rest) for read in raw_graphs(file, reading)]
     return graphs

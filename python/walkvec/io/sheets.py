@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from walkvec._support.extras import optional
-from walkvec.reading.cells import Cells, from_rows
-from walkvec.reading.options import choose
+from walkvec.io.cells import Cells, from_rows
+from walkvec.io.options import choose
 
 SUFFIXES = (".xlsx", ".xlsm")
 MAX_SHEET_CELLS = 50_000_000

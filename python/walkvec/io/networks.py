@@ -7,12 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from walkvec._support.checks import some
+from walkvec._support.checks import preview
 from walkvec._support.extras import optional
 from walkvec.graph import inputs
 from walkvec.graph.inputs import RawGraph, simplified
 from walkvec.graph.labels import label_array, typed_labels
-from walkvec.reading.options import AUTOMATIC, ReadOptions, choose, open_file
+from walkvec.io.options import AUTOMATIC, ReadOptions, choose, open_file
 
 
 def _weight_attribute(graph: Any, wanted: str | int | None) -> str | None:
@@ -29,7 +29,7 @@ def _weight_attribute(graph: Any, wanted: str | int | None) -> str | None:
         if type(value) in (int, float) and simplified(name) not in ("id", "key", "suid", "label")
     ]
     if len(numeric) > 1:
-        raise ValueError(f"its edges hold {some(numeric, 20)}; choose one with weight=")
+        raise ValueError(f"its edges hold {preview(numeric, 20)}; choose one with weight=")
     return numeric[0] if numeric else None
 
 

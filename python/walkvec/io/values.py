@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from walkvec._support.checks import Array, notice, show
 from walkvec.graph import inputs
 from walkvec.graph.labels import label_array, typed_labels
-from walkvec.reading.cells import from_numpy, is_empty, to_numpy
+from walkvec.io.cells import from_numpy, is_empty, to_numpy
 
 _FLOAT = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf(inity)?)$"
 

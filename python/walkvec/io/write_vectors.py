@@ -3,21 +3,30 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from walkvec._support.checks import Array
 from walkvec._support.files import PathLike, check_output, replacing
 from walkvec._support.threads import slices
-from walkvec.embedding import store
-from walkvec.writing.tables import label_texts, write_table
-
-if TYPE_CHECKING:
-    from walkvec.embedding.embedding import Embedding
+from walkvec.io import store
+from walkvec.io.write_tables import label_texts, write_table
 
 _FORMS = {".npz": "npz", ".csv": "table", ".tsv": "table", ".mat": "mat"}
 _FORMS |= dict.fromkeys((".emb", ".emd", ".vec", ".w2v", ".txt"), "word2vec")
+
+
+class NodeVectors(Protocol):
+    """What the writers need of an `Embedding`."""
+
+    vectors: Array
+    context: Array
+    nodes: Array
+    isolated: Array
+    loss: Array
+    settings: dict[str, Any]
+    node_info: dict[str, list[Any]]
 
 
 def output_form(path: PathLike) -> str:
@@ -43,14 +52,14 @@ def dimension_names(dimensions: int) -> list[str]:
     return [f"dim_{index}" for index in range(dimensions)]
 
 
-def _write_table(path: PathLike, embedding: Embedding) -> None:
+def _write_table(path: PathLike, embedding: NodeVectors) -> None:
     vectors = np.ascontiguousarray(embedding.vectors.T)
     columns: dict[str, Any] = {"node": embedding.nodes}
     columns |= {name: values for name, values in embedding.node_info.items() if name != "node"}
     write_table(path, columns | dict(zip(dimension_names(len(vectors)), vectors, strict=True)))
 
 
-def _write_word2vec(path: PathLike, embedding: Embedding) -> None:
+def _write_word2vec(path: PathLike, embedding: NodeVectors) -> None:
     import pyarrow as pa
     import pyarrow.compute as pc
 
@@ -65,7 +74,7 @@ def _write_word2vec(path: PathLike, embedding: Embedding) -> None:
             file.write("".join(f"{label} {line}\n" for label, line in labelled).encode())
 
 
-def _write_mat(path: PathLike, embedding: Embedding) -> None:
+def _write_mat(path: PathLike, embedding: NodeVectors) -> None:
     from scipy.io import savemat
 
     nodes = embedding.nodes

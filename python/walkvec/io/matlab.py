@@ -12,7 +12,7 @@ import numpy as np
 
 from walkvec._support.extras import optional
 from walkvec.graph.inputs import check_size
-from walkvec.reading.options import check_declared
+from walkvec.io.options import check_declared
 
 _DATA_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
 _ARRAY, _COMPRESSED = 14, 15

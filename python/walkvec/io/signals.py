@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from walkvec.graph.labels import typed_labels
-from walkvec.reading import arrays
-from walkvec.reading.options import ReadOptions, format_suffix
+from walkvec.io import arrays
+from walkvec.io.options import ReadOptions, format_suffix
 
 
 def read_signal(path: Path, options: ReadOptions) -> Any:
@@ -20,8 +20,8 @@ def read_signal(path: Path, options: ReadOptions) -> Any:
         return array.toarray() if hasattr(array, "toarray") else array
     import pandas as pd
 
-    from walkvec.reading.layout import read_cells, without_title
-    from walkvec.reading.matrices import are_ids, find_grid, is_counting
+    from walkvec.io.layout import read_cells, without_title
+    from walkvec.io.matrices import are_ids, find_grid, is_counting
 
     cells = without_title(read_cells(path, options))
     top = [cell for cell in cells.filled().row(0) if cell]

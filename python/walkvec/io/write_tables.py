@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from walkvec._support.checks import some
+from walkvec._support.checks import preview
 from walkvec._support.files import PathLike, check_output, replacing
 from walkvec.graph.labels import repeated
 
@@ -54,9 +54,9 @@ def label_texts(labels: Any, form: str, *, spaces: bool) -> list[str]:
     if labels.dtype == object:
         if not spaces and (broken := [text for text in texts if text.split() != [text]]):
             raise ValueError(
-                f"{form} separates by spaces, so it cannot hold the labels {some(broken, 3)}; "
+                f"{form} separates by spaces, so it cannot hold the labels {preview(broken, 3)}; "
                 "choose another format"
             )
         if alike := repeated(texts):
-            raise ValueError(f"different labels read the same in {form}: {some(alike)}")
+            raise ValueError(f"different labels read the same in {form}: {preview(alike)}")
     return texts

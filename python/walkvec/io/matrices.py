@@ -9,14 +9,14 @@ from itertools import pairwise
 import numpy as np
 import pyarrow.compute as pc
 
-from walkvec._support.checks import Array, count, notice, some
+from walkvec._support.checks import Array, count, notice, preview
 from walkvec.graph import inputs
 from walkvec.graph.inputs import RawGraph, simplified
 from walkvec.graph.labels import label_array, typed_labels
-from walkvec.reading import values
-from walkvec.reading.cells import SPACES, Cells, is_empty, is_number, to_numpy
-from walkvec.reading.options import ReadOptions
-from walkvec.reading.text import split_line
+from walkvec.io import values
+from walkvec.io.cells import SPACES, Cells, is_empty, is_number, to_numpy
+from walkvec.io.options import ReadOptions
+from walkvec.io.text import split_line
 
 _WORDS = ("", "n/a", "na", "-", "true", "false")
 
@@ -231,7 +231,8 @@ def _matched_names(grid: Grid, stated: bool) -> tuple[list[str] | None, list[str
         and (grid.is_square or grid.corner)
     ):
         raise ValueError(
-            f"its rows ({some(rows, 2)}) and columns ({some(columns, 2)}) share no name; pass "
+            f"its rows ({preview(rows, 2)}) and columns ({preview(columns, 2)}) share no name; "
+            "pass "
             'layout="matrix" if they are two sets of nodes, or source= and target= for an edge list'
         )
     if not (rows and columns) and not grid.is_square:

@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from walkvec._support.checks import some
+from walkvec._support.checks import preview
 from walkvec._support.files import PathLike
 from walkvec.graph.inputs import simplified
-from walkvec.reading import arrays
-from walkvec.reading.cells import SPACES, Cells
-from walkvec.reading.files import blaming
-from walkvec.reading.layout import read_cells
-from walkvec.reading.options import ReadOptions, choose, format_suffix
-from walkvec.reading.text import read_text, split_text
+from walkvec.io import arrays
+from walkvec.io.cells import SPACES, Cells
+from walkvec.io.files import file_errors
+from walkvec.io.layout import read_cells
+from walkvec.io.options import ReadOptions, choose, format_suffix
+from walkvec.io.text import read_text, split_text
 
 _HEADER_WORD = re.compile(
     r"(associated|node|gene|protein|vertex|entrez|disease|pathway|term|set|class|label|group|"
@@ -69,7 +69,7 @@ def _label_columns(header: list[str], column: str | None) -> tuple[int, slice]:
         return 0, slice(1, None)
     if column not in header and (column is not None or len(classes) != 1):
         raise ValueError(
-            f"choose the classes among the columns {some(header, 30)} with label_column="
+            f"choose the classes among the columns {preview(header, 30)} with label_column="
         )
     place = classes[0] if column is None else header.index(column)
     return node, slice(place, place + 1)
@@ -82,7 +82,7 @@ def read_labels(path: PathLike, *, column: str | None = None, encoding: str = "u
     to its classes. A binary file gives its nodes x classes matrix. `column` names the column or
     variable, where there are several.
     """
-    with blaming(path) as file:
+    with file_errors(path) as file:
         if format_suffix(file) in arrays.LOADERS:
             found = arrays.LOADERS[format_suffix(file)](file)
             shapes = {name: getattr(value, "shape", ()) for name, value in found.items()}
@@ -108,7 +108,7 @@ def read_labels(path: PathLike, *, column: str | None = None, encoding: str = "u
 
 def read_genes(path: PathLike, *, encoding: str = "utf-8-sig") -> list[str]:
     """A list of genes: one to a line, all on one line, or the first column of a table."""
-    with blaming(path) as file:
+    with file_errors(path) as file:
         header, rows = _split_header(_rows(read_cells(file, ReadOptions(encoding=encoding))))
         if header is None and len(rows) > 1 and len(rows[0]) > 1 == max(map(len, rows[1:])):
             rows = rows[1:]  # a title
@@ -117,7 +117,7 @@ def read_genes(path: PathLike, *, encoding: str = "utf-8-sig") -> list[str]:
                 header[0]
             ).startswith(("disease", "pathway", "set", "term")):
                 raise ValueError(
-                    f"this looks like a table of gene sets ({some(header)}); "
+                    f"this looks like a table of gene sets ({preview(header)}); "
                     "choose one with set_name="
                 )
             rows = [row[:1] for row in rows]
@@ -149,7 +149,7 @@ def _set_rows(path: Path, encoding: str) -> list[list[str]]:
 
 def read_gene_sets(path: PathLike, *, encoding: str = "utf-8-sig") -> dict[str, list[str]]:
     """Gene sets from GMT, rows of a name and its genes, two columns, or SNAP's CSV of diseases."""
-    with blaming(path) as file:
+    with file_errors(path) as file:
         sets: dict[str, dict[str, None]] = {}
         for name, *cells in _set_rows(file, encoding):
             sets.setdefault(name, {}).update(

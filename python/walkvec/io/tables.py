@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from walkvec._support.checks import some
+from walkvec._support.checks import preview
 from walkvec.graph.labels import is_plain_integer, repeated, typed_labels
 from walkvec.graph.node_table import is_column_name
-from walkvec.reading.cells import SPACES, Cells
-from walkvec.reading.layout import read_cells, without_title
-from walkvec.reading.options import ReadOptions
-from walkvec.reading.text import read_text, split_line, split_text
+from walkvec.io.cells import SPACES, Cells
+from walkvec.io.layout import read_cells, without_title
+from walkvec.io.options import ReadOptions
+from walkvec.io.text import read_text, split_line, split_text
 
 
 def from_header(cells: Cells) -> Cells:
@@ -30,7 +30,7 @@ def named_columns(cells: Cells) -> dict[str, list[str]]:
     cells = from_header(cells)
     names = cells.row(0)[: cells.filled_widths[0]]
     if twice := repeated(filter(None, names)):
-        raise ValueError(f"several columns are named {some(twice)}")
+        raise ValueError(f"several columns are named {preview(twice)}")
     body = cells.rows(slice(1, None))
     if not len(body):
         raise ValueError("there are no rows below the header")
@@ -86,7 +86,7 @@ def read_node_table(path: Path, options: ReadOptions) -> dict[str, list[Any]]:
     if not all(map(is_plain_integer, first)):
         raise ValueError(
             "a node table with several columns needs a header that names 'id' or 'name', "
-            f"but line {cells.lines[0]} is {some(cells.row(0))}"
+            f"but line {cells.lines[0]} is {preview(cells.row(0))}"
         )
     if cells.delimiter == SPACES and len({*widths}) > 1:
         return {

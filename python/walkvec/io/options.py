@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Any, TypeVar
 
 from walkvec._support import memory
-from walkvec._support.checks import one_of, some
+from walkvec._support.checks import check_choice, preview
 
 T = TypeVar("T")
 
@@ -36,9 +36,9 @@ class ReadOptions:
     encoding: str = "utf-8-sig"
 
     def __post_init__(self) -> None:
-        one_of("layout", self.layout, (None, "matrix", "edges", "sif"))
-        one_of("header", self.header, (None, True, False))
-        one_of("decimal", self.decimal, (None, ".", ","))
+        check_choice("layout", self.layout, (None, "matrix", "edges", "sif"))
+        check_choice("header", self.header, (None, True, False))
+        check_choice("decimal", self.decimal, (None, ".", ","))
         if self.delimiter is not None and len(self.delimiter) != 1:
             raise ValueError(f"delimiter must be one character, not {self.delimiter!r}")
 
@@ -63,9 +63,9 @@ def choose(found: Mapping[str, T], key: str | None, kind: str) -> tuple[str, T]:
     if key is None and len(found) == 1:
         key = next(iter(found))
     if key is None:
-        raise ValueError(f"it holds several {kind}: {some(found, 40)}; choose one with key=")
+        raise ValueError(f"it holds several {kind}: {preview(found, 40)}; choose one with key=")
     if key not in found:
-        raise ValueError(f"key={key!r} is not among its {kind}: {some(found, 40)}")
+        raise ValueError(f"key={key!r} is not among its {kind}: {preview(found, 40)}")
     return key, found[key]
 
 

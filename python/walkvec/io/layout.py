@@ -10,11 +10,11 @@ import numpy as np
 
 from walkvec._support.checks import count
 from walkvec.graph.inputs import RawGraph
-from walkvec.reading import edge_lists, matrices, sheets
-from walkvec.reading.cells import Cells, is_number
-from walkvec.reading.matrices import is_value
-from walkvec.reading.options import ReadOptions, format_suffix
-from walkvec.reading.text import Style, pieces, read_text, split_text
+from walkvec.io import edge_lists, matrices, sheets
+from walkvec.io.cells import Cells, is_number
+from walkvec.io.matrices import is_value
+from walkvec.io.options import ReadOptions, format_suffix
+from walkvec.io.text import Style, pieces, read_text, split_text
 
 _EDGE_SUFFIXES = (".edg", ".edge", ".edges", ".edgelist", ".el", ".ncol")
 _MOST_TITLE_ROWS = 10

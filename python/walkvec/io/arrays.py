@@ -12,13 +12,13 @@ from typing import IO, Any
 
 import numpy as np
 
-from walkvec._support.checks import Array, some
+from walkvec._support.checks import Array, preview
 from walkvec._support.extras import optional
 from walkvec.graph import inputs
 from walkvec.graph.inputs import RawGraph
 from walkvec.graph.labels import label_array, typed_labels
-from walkvec.reading import matlab
-from walkvec.reading.options import ReadOptions, check_declared, choose, format_suffix, open_file
+from walkvec.io import matlab
+from walkvec.io.options import ReadOptions, check_declared, choose, format_suffix, open_file
 
 
 def _read_npy(file: IO[bytes]) -> Array | None:
@@ -156,7 +156,7 @@ def choose_array(
     if not usable:
         held = [f"{name} {_described(value)}".strip() for name, value in arrays.items()]
         raise ValueError(
-            f"it holds no square matrix of numbers, only: {some(held, 20) or 'nothing'}"
+            f"it holds no square matrix of numbers, only: {preview(held, 20) or 'nothing'}"
         )
     return *choose(usable, options.key, "matrices"), arrays
 

@@ -12,8 +12,8 @@ from walkvec._support.checks import Array
 from walkvec._support.files import PathLike, check_output, replacing
 from walkvec._support.progress import progress_bar
 from walkvec._support.threads import slices
+from walkvec.io.write_tables import label_texts
 from walkvec.walks.walker import Batches
-from walkvec.writing.tables import label_texts
 
 _TEXT_SUFFIXES = (".txt", ".walks", ".cor")
 

@@ -1,1 +1,0 @@
-"""Files that other programs read: tables, walks and vectors."""
