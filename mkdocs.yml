@@ -8,6 +8,7 @@ nav:
   - install.md
   - walks.md
   - embedding.md
+  - options.md
   - graphs.md
   - files.md
   - cohorts.md

@@ -4,9 +4,9 @@ use std::hint::select_unpredictable as select;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::crew::{Crew, portions};
 use crate::error::Result;
 use crate::graph::Rows;
+use crate::pool::{Pool, portions};
 
 /// The mass that fills one slot. Masses are integers, so no error builds up along a table.
 const FULL: i64 = 1 << 32;
@@ -81,9 +81,9 @@ impl Builder {
 }
 
 /// Fills one table for each node from its weights alone. `slots` runs parallel to the edges.
-pub fn fill_first_order(rows: Rows, slots: &mut [Slot], crew: &Crew) -> Result<()> {
+pub fn fill_first_order(rows: Rows, slots: &mut [Slot], pool: &Pool) -> Result<()> {
     let tasks = portions(slots, rows.nodes(), |node| rows.offsets[node] as usize);
-    crew.run(tasks, |builder: &mut Builder, (nodes, slots)| {
+    pool.run(tasks, |builder: &mut Builder, (nodes, slots)| {
         let base = rows.offsets[nodes.start] as usize;
         for node in nodes {
             let edges = rows.edges(node as u32);

@@ -24,10 +24,12 @@ pub struct Bias {
 }
 
 impl Bias {
-    /// `p` and `q` both hold one value, or one for each node. `gamma` turns on node2vec+.
+    /// `p` and `q` each hold one value, or one for each node. `gamma` turns on node2vec+.
     pub fn new(rows: Rows, p: &[f64], q: &[f64], gamma: Option<f64>) -> Result<Self> {
         require(
-            p.len() == q.len() && (p.len() == 1 || p.len() == rows.nodes()),
+            [p, q]
+                .iter()
+                .all(|x| x.len() == 1 || x.len() == rows.nodes()),
             "p and q need one value, or one for each node",
         )?;
         require(
@@ -35,8 +37,11 @@ impl Bias {
             "p and q must be positive, between 1e-100 and 1e100",
         )?;
         require(gamma.is_none_or(f64::is_finite), "gamma must be finite")?;
-        let mut factors = Buffer::zeroed(p.len())?;
-        for (factors, (p, q)) in factors.iter_mut().zip(p.iter().zip(q)) {
+        let mut factors = Buffer::zeroed(p.len().max(q.len()))?;
+        for (factors, (p, q)) in factors
+            .iter_mut()
+            .zip(p.iter().cycle().zip(q.iter().cycle()))
+        {
             let near = q.min(1.0);
             *factors = Factors {
                 back: near / p,

@@ -1,4 +1,5 @@
-//! The Python module `walkvec._core`. Only contiguous arrays and scalars cross.
+//! The Python module `walkvec._core`. Only contiguous arrays and scalars cross, in structs whose
+//! fields are read by name from those of `walkvec.walks`.
 
 use std::cell::Cell;
 
@@ -9,12 +10,11 @@ use numpy::{
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 
-use crate::bias::Bias;
-use crate::crew::Crew;
 use crate::error::{Error, Result, require};
 use crate::graph::Graph;
+use crate::pool::Pool;
 use crate::tally::{Source, Thinning};
-use crate::walker::Job;
+use crate::walker::{Job, Model, SamplerKind};
 use crate::{grouping, roles, tally, walker};
 
 impl From<Error> for PyErr {
@@ -33,7 +33,7 @@ impl From<Error> for PyErr {
 fn detached<T: Send>(
     py: Python,
     threads: usize,
-    work: impl FnOnce(&Crew) -> Result<T> + Send,
+    work: impl FnOnce(&Pool) -> Result<T> + Send,
 ) -> PyResult<T> {
     py.detach(|| {
         let raised = Cell::new(None);
@@ -42,7 +42,7 @@ fn detached<T: Send>(
             let error = outcome.and_then(PyResult::err);
             error.map(|error| raised.set(Some(error))).is_some()
         };
-        let outcome = work(&Crew {
+        let outcome = work(&Pool {
             threads,
             interrupted: &interrupted,
         });
@@ -56,25 +56,51 @@ fn row_length<'py>(array: &impl PyUntypedArrayMethods<'py>) -> Result<usize> {
     Ok(array.shape().last().copied().unwrap_or(0))
 }
 
-fn to_numpy<T: Element>(py: Python<'_>, values: Vec<T>) -> Vector<'_, T> {
-    values.into_pyarray(py)
+#[derive(FromPyObject)]
+struct Adjacency<'py> {
+    offsets: PyReadonlyArray1<'py, u32>,
+    targets: PyReadonlyArray1<'py, u32>,
+    weights: PyReadonlyArray1<'py, f64>,
 }
 
-type Vector<'py, T> = Bound<'py, PyArray1<T>>;
+impl Adjacency<'_> {
+    /// Copies and checks the arrays without the GIL.
+    fn graph(&self, py: Python) -> PyResult<Graph> {
+        let (offsets, targets) = (self.offsets.as_slice()?, self.targets.as_slice()?);
+        let weights = self.weights.as_slice()?;
+        Ok(py.detach(|| Graph::new(offsets, targets, weights))?)
+    }
+}
 
-/// Starts, seed, walk length, first walk, stride and total, as in `Job`.
-type JobArguments<'py> = (PyReadonlyArray1<'py, i32>, u64, usize, u64, u64, u64);
+#[derive(FromPyObject)]
+enum PerNode<'py> {
+    Each(PyReadonlyArray1<'py, f64>),
+    All(f64),
+}
 
-fn job<'a>(arguments: &'a JobArguments) -> PyResult<Job<'a>> {
-    let &(ref starts, seed, length, first, stride, total) = arguments;
-    Ok(Job {
-        starts: starts.as_slice()?,
-        seed,
-        length,
-        first,
-        stride,
-        total,
-    })
+impl PerNode<'_> {
+    fn as_slice(&self) -> PyResult<&[f64]> {
+        Ok(match self {
+            Self::Each(values) => values.as_slice()?,
+            Self::All(value) => std::slice::from_ref(value),
+        })
+    }
+}
+
+#[derive(FromPyObject)]
+struct WalkModel<'py> {
+    p: PerNode<'py>,
+    q: PerNode<'py>,
+    extended: bool,
+    gamma: f64,
+    restart: f64,
+}
+
+#[pyclass(frozen, module = "walkvec._core")]
+enum Sampler {
+    FirstOrder,
+    Alias,
+    Rejection,
 }
 
 #[pyclass(frozen, module = "walkvec._core")]
@@ -83,58 +109,28 @@ struct Walker(walker::Walker);
 #[pymethods]
 impl Walker {
     #[new]
-    #[allow(clippy::too_many_arguments)]
     fn new(
         py: Python,
-        offsets: PyReadonlyArray1<u32>,
-        targets: PyReadonlyArray1<u32>,
-        weights: PyReadonlyArray1<f64>,
-        p: PyReadonlyArray1<f64>,
-        q: PyReadonlyArray1<f64>,
-        gamma: Option<f64>,
-        restart: f64,
-        strategy: &str,
+        graph: Adjacency,
+        model: WalkModel,
+        sampler: &Sampler,
         threads: usize,
     ) -> PyResult<Self> {
-        let (offsets, targets) = (offsets.as_slice()?, targets.as_slice()?);
-        let (weights, p, q) = (weights.as_slice()?, p.as_slice()?, q.as_slice()?);
-        detached(py, threads, |crew| {
-            let graph = Graph::new(offsets, targets, weights)?;
-            let bias = Bias::new(graph.rows(), p, q, gamma)?;
-            walker::Walker::new(graph, bias, restart, strategy, crew).map(Self)
+        let graph = graph.graph(py)?;
+        let model = Model {
+            p: model.p.as_slice()?,
+            q: model.q.as_slice()?,
+            gamma: model.extended.then_some(model.gamma),
+            restart: model.restart,
+        };
+        let sampler = match sampler {
+            Sampler::FirstOrder => SamplerKind::FirstOrder,
+            Sampler::Alias => SamplerKind::Alias,
+            Sampler::Rejection => SamplerKind::Rejection,
+        };
+        detached(py, threads, |pool| {
+            walker::Walker::new(graph, model, sampler, pool).map(Self)
         })
-    }
-
-    fn fill(
-        &self,
-        py: Python,
-        job: JobArguments,
-        mut walks: PyReadwriteArray2<i32>,
-        threads: usize,
-    ) -> PyResult<()> {
-        let job = self::job(&job)?;
-        require(
-            row_length(&**walks)? == job.length,
-            "each row must hold one walk",
-        )?;
-        let walks = walks.as_slice_mut()?;
-        detached(py, threads, |crew| self.0.fill(job, walks, crew))
-    }
-
-    fn fill_wide(
-        &self,
-        py: Python,
-        job: JobArguments,
-        mut walks: PyReadwriteArray2<i64>,
-        threads: usize,
-    ) -> PyResult<()> {
-        let job = self::job(&job)?;
-        require(
-            row_length(&**walks)? == job.length,
-            "each row must hold one walk",
-        )?;
-        let walks = walks.as_slice_mut()?;
-        detached(py, threads, |crew| self.0.fill_wide(job, walks, crew))
     }
 
     fn probabilities<'py>(
@@ -142,29 +138,101 @@ impl Walker {
         py: Python<'py>,
         previous: Option<u32>,
         node: u32,
-    ) -> PyResult<Vector<'py, f64>> {
-        Ok(to_numpy(py, self.0.probabilities(previous, node)?))
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        Ok(self.0.probabilities(previous, node)?.into_pyarray(py))
     }
 }
 
 #[derive(FromPyObject)]
+struct WalkJob<'py> {
+    walker: Bound<'py, Walker>,
+    starts: PyReadonlyArray1<'py, i32>,
+    n_walks: u64,
+    length: usize,
+    seed: u64,
+}
+
+#[derive(FromPyObject)]
+struct PlannedWalks<'py> {
+    job: WalkJob<'py>,
+    first: u64,
+    size: usize,
+    stride: u64,
+}
+
+impl PlannedWalks<'_> {
+    fn walker(&self) -> &walker::Walker {
+        &self.job.walker.get().0
+    }
+
+    fn job(&self) -> PyResult<Job<'_>> {
+        Ok(Job {
+            starts: self.job.starts.as_slice()?,
+            seed: self.job.seed,
+            length: self.job.length,
+            first: self.first,
+            stride: self.stride,
+            total: self.job.n_walks,
+        })
+    }
+
+    fn fill<T: Element + Send>(
+        &self,
+        py: Python,
+        mut walks: PyReadwriteArray2<T>,
+        threads: usize,
+        fill: fn(&walker::Walker, Job, &mut [T], &Pool) -> Result<()>,
+    ) -> PyResult<()> {
+        require(
+            (walks.shape()[0], row_length(&**walks)?) == (self.size, self.job.length),
+            "the array must have the shape of the planned walks",
+        )?;
+        let (walker, job, walks) = (self.walker(), self.job()?, walks.as_slice_mut()?);
+        detached(py, threads, |pool| fill(walker, job, walks, pool))
+    }
+}
+
+#[pyfunction]
+fn fill(
+    py: Python,
+    planned: PlannedWalks,
+    walks: PyReadwriteArray2<i32>,
+    threads: usize,
+) -> PyResult<()> {
+    planned.fill(py, walks, threads, walker::Walker::fill)
+}
+
+#[pyfunction]
+fn fill_wide(
+    py: Python,
+    planned: PlannedWalks,
+    walks: PyReadwriteArray2<i64>,
+    threads: usize,
+) -> PyResult<()> {
+    planned.fill(py, walks, threads, walker::Walker::fill_wide)
+}
+
+#[derive(FromPyObject)]
 enum SourceArguments<'py> {
-    Given(PyReadonlyArray2<'py, i32>, u64),
-    Walked(Bound<'py, Walker>, JobArguments<'py>, usize),
+    Planned(PlannedWalks<'py>),
+    Stored {
+        walks: PyReadonlyArray2<'py, i32>,
+        first: u64,
+    },
 }
 
 impl SourceArguments<'_> {
     fn source(&self) -> PyResult<Source<'_>> {
         Ok(match self {
-            Self::Given(walks, first) => Source::Given {
+            Self::Stored { walks, first } => Source::Given {
                 length: row_length(&**walks)?,
                 walks: walks.as_slice()?,
                 first: *first,
             },
-            Self::Walked(walker, arguments, rows) => Source::Walked {
-                walker: &walker.get().0,
-                job: job(arguments)?,
-                rows: *rows,
+            Self::Planned(planned) => Source::Walked {
+                walker: planned.walker(),
+                job: planned.job()?,
+                count: planned.size,
             },
         })
     }
@@ -184,8 +252,8 @@ fn count_pairs(
     let keep = keep.as_ref().map(|keep| keep.as_slice()).transpose()?;
     let thinning = keep.map(|keep| Thinning { keep, seed });
     let counts = counts.as_slice_mut()?;
-    detached(py, threads, |crew| {
-        source.count_pairs(nodes, window, thinning, counts, crew)
+    detached(py, threads, |pool| {
+        source.count_pairs(nodes, window, thinning, counts, pool)
     })
 }
 
@@ -200,58 +268,75 @@ fn census(
     require(row_length(&**totals)? == 3, "totals need three columns")?;
     let (source, nodes) = (source.source()?, totals.shape()[1]);
     let totals = totals.as_slice_mut()?.as_chunks_mut().0;
-    detached(py, threads, |crew| {
-        source.census(nodes, window, totals, crew)
+    detached(py, threads, |pool| {
+        source.census(nodes, window, totals, pool)
     })
 }
 
-#[pyfunction]
-fn join<'py>(
-    py: Python<'py>,
-    walks: PyReadonlyArray2<i32>,
-    keep: PyReadonlyArray1<f32>,
-    seed: u64,
-) -> PyResult<(Vector<'py, i32>, Vector<'py, i32>)> {
-    let (length, walks, keep) = (row_length(&*walks)?, walks.as_slice()?, keep.as_slice()?);
-    let (nodes, rows) = py.detach(|| tally::join(walks, length, Thinning { keep, seed }))?;
-    Ok((to_numpy(py, nodes), to_numpy(py, rows)))
+#[pyclass(frozen, get_all, module = "walkvec._core")]
+struct Tokens {
+    nodes: Py<PyArray1<i32>>,
+    walks: Py<PyArray1<i32>>,
 }
 
 #[pyfunction]
-fn group<'py>(
-    py: Python<'py>,
-    ids: PyReadonlyArray1<i32>,
-) -> PyResult<Vec<(Vector<'py, i64>, Vector<'py, i64>)>> {
+fn join(
+    py: Python,
+    walks: PyReadonlyArray2<i32>,
+    keep: PyReadonlyArray1<f32>,
+    seed: u64,
+) -> PyResult<Tokens> {
+    let (length, walks, keep) = (row_length(&*walks)?, walks.as_slice()?, keep.as_slice()?);
+    let tokens = py.detach(|| tally::join(walks, length, Thinning { keep, seed }))?;
+    Ok(Tokens {
+        nodes: tokens.nodes.into_pyarray(py).unbind(),
+        walks: tokens.walks.into_pyarray(py).unbind(),
+    })
+}
+
+#[pyclass(frozen, get_all, module = "walkvec._core")]
+struct Bucket {
+    ids: Py<PyArray1<i64>>,
+    places: Py<PyArray1<i64>>,
+}
+
+#[pyfunction]
+fn group(py: Python, ids: PyReadonlyArray1<i32>) -> PyResult<Vec<Bucket>> {
     let ids = ids.as_slice()?;
     require(ids.len() < u32::MAX as usize, "too many ids to group")?;
     let buckets = py.detach(|| grouping::group(ids)).into_iter();
     Ok(buckets
-        .map(|bucket| (to_numpy(py, bucket.ids), to_numpy(py, bucket.rows)))
+        .map(|bucket| Bucket {
+            ids: bucket.ids.into_pyarray(py).unbind(),
+            places: bucket.places.into_pyarray(py).unbind(),
+        })
         .collect())
 }
 
 #[pyfunction]
 fn role_distances(
     py: Python,
-    offsets: PyReadonlyArray1<u32>,
-    targets: PyReadonlyArray1<u32>,
+    graph: Adjacency,
     pairs: PyReadonlyArray2<u32>,
     mut distances: PyReadwriteArray2<f32>,
     threads: usize,
 ) -> PyResult<()> {
     require(row_length(&*pairs)? == 2, "pairs need two columns")?;
-    let graph = Graph::new(offsets.as_slice()?, targets.as_slice()?, &[])?;
+    let graph = graph.graph(py)?;
     let (pairs, layers) = (pairs.as_slice()?.as_chunks().0, row_length(&**distances)?);
     let distances = distances.as_slice_mut()?;
-    detached(py, threads, |crew| {
-        roles::distances(graph.rows(), pairs, layers, distances, crew)
+    detached(py, threads, |pool| {
+        roles::distances(graph.rows(), pairs, layers, distances, pool)
     })
 }
 
 #[pymodule]
 mod _core {
     #[pymodule_export]
-    use super::{Walker, census, count_pairs, group, join, role_distances};
+    use super::{
+        Bucket, Sampler, Tokens, Walker, census, count_pairs, fill, fill_wide, group, join,
+        role_distances,
+    };
 
     #[pymodule_export]
     const MAX_WALK_LENGTH: usize = crate::walker::MAX_WALK_LENGTH;

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use crate::crew::Crew;
 use crate::error::{Error, Result, require};
 use crate::memory::Buffer;
+use crate::pool::Pool;
 
 pub struct Graph {
     offsets: Buffer<u32>,
@@ -80,11 +80,11 @@ impl<'a> Rows<'a> {
     }
 
     /// Whether each edge has an opposite of the same weight.
-    pub fn is_symmetric(&self, crew: &Crew) -> Result<bool> {
+    pub fn is_symmetric(&self, pool: &Pool) -> Result<bool> {
         // Sources come in rising order, so each row's opposites are met from left to right.
         let mut next = Buffer::copied(self.offsets)?;
         for node in 0..self.nodes() as u32 {
-            if node % (1 << 16) == 0xFFFF && (crew.interrupted)() {
+            if node % (1 << 16) == 0xFFFF && (pool.interrupted)() {
                 return Err(Error::Interrupted);
             }
             for edge in self.edges(node) {

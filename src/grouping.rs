@@ -3,11 +3,11 @@
 /// The rows in one bucket: enough that numpy's threads seldom wait for the GIL.
 const BUCKET_ROWS: usize = 4096;
 
-/// Ids that occur about equally often. `rows` is a `depth` x `ids.len()` matrix
+/// Ids that occur about equally often. `places` is a `depth` x `ids.len()` matrix
 /// whose column `j` lists where `ids[j]` occurs, filled up with the blank row.
 pub struct Bucket {
     pub ids: Vec<i64>,
-    pub rows: Vec<i64>,
+    pub places: Vec<i64>,
 }
 
 /// Rounds up to 1, 2, 3, 4, 6, 8, 12, ...: few depths, and little padding.
@@ -60,14 +60,14 @@ pub fn group(ids: &[i32]) -> Vec<Bucket> {
     let mut buckets = Vec::new();
     for (depth, runs) in by_depth {
         for runs in runs.chunks(BUCKET_ROWS.div_ceil(depth.min(4))) {
-            let mut rows = vec![ids.len() as i64; depth * runs.len()];
+            let mut places = vec![ids.len() as i64; depth * runs.len()];
             for (column, run) in runs.iter().enumerate() {
                 for (level, pair) in run.iter().enumerate() {
-                    rows[level * runs.len() + column] = i64::from(pair.1);
+                    places[level * runs.len() + column] = i64::from(pair.1);
                 }
             }
             let ids = runs.iter().map(|run| i64::from(run[0].0)).collect();
-            buckets.push(Bucket { ids, rows });
+            buckets.push(Bucket { ids, places });
         }
     }
     buckets
@@ -86,7 +86,7 @@ mod tests {
         let mut listed = std::collections::HashSet::new();
         for bucket in group(&ids) {
             assert!(bucket.ids.iter().all(|&id| listed.insert(id)));
-            for (&row, &id) in bucket.rows.iter().zip(bucket.ids.iter().cycle()) {
+            for (&row, &id) in bucket.places.iter().zip(bucket.ids.iter().cycle()) {
                 if let Some(seen) = seen.get_mut(row as usize) {
                     assert_eq!(std::mem::replace(seen, id as i32), -1);
                 }

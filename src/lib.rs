@@ -3,11 +3,11 @@
 
 pub mod alias;
 pub mod bias;
-pub mod crew;
 pub mod error;
 pub mod graph;
 pub mod grouping;
 pub mod memory;
+pub mod pool;
 pub mod random;
 pub mod roles;
 pub mod sampler;

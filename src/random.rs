@@ -12,8 +12,8 @@ fn scramble(value: u64) -> u64 {
 }
 
 impl Stream {
-    pub fn for_walk(seed: u64, row: u64, start: u32) -> Self {
-        let state = scramble(scramble(scramble(seed) ^ row) ^ u64::from(start));
+    pub fn for_walk(seed: u64, walk: u64, start: u32) -> Self {
+        let state = scramble(scramble(scramble(seed) ^ walk) ^ u64::from(start));
         Self(SplitMix64::seed_from_u64(state))
     }
 

@@ -1,8 +1,8 @@
 //! struc2vec's structural distances (Ribeiro, Saverese and Figueiredo 2017).
 
-use crate::crew::Crew;
 use crate::error::{Result, require};
 use crate::graph::Rows;
+use crate::pool::Pool;
 
 /// A run of equal degrees in the sorted degree sequence of a ring.
 #[derive(Clone, Copy)]
@@ -105,7 +105,7 @@ pub fn distances(
     pairs: &[[u32; 2]],
     layers: usize,
     distances: &mut [f32],
-    crew: &Crew,
+    pool: &Pool,
 ) -> Result<()> {
     require(
         layers > 0 && Some(distances.len()) == pairs.len().checked_mul(layers),
@@ -119,7 +119,7 @@ pub fn distances(
         "a pair names no node of the graph",
     )?;
     let mut rings = vec![Vec::new(); rows.nodes()];
-    crew.run(
+    pool.run(
         rings.iter_mut().enumerate(),
         |search: &mut Search, (root, rings)| {
             *rings = search.rings(rows, root as u32, layers);
@@ -127,7 +127,7 @@ pub fn distances(
         },
     )?;
     let tasks = pairs.chunks(64).zip(distances.chunks_mut(64 * layers));
-    crew.run(tasks, |costs: &mut Vec<f32>, (pairs, distances)| {
+    pool.run(tasks, |costs: &mut Vec<f32>, (pairs, distances)| {
         for (&[a, b], distances) in pairs.iter().zip(distances.chunks_mut(layers)) {
             distances.fill(f32::INFINITY);
             let mut total = 0.0;
@@ -155,7 +155,7 @@ mod tests {
             &[[0, 2], [0, 1]],
             3,
             &mut found,
-            &Crew::uninterrupted(1),
+            &Pool::uninterrupted(1),
         )
         .unwrap();
         assert_eq!(found, [0.0, 0.0, 0.0, 1.0, 3.0, f32::INFINITY]);

@@ -2,10 +2,10 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::crew::Crew;
 use crate::error::{Result, require};
+use crate::pool::Pool;
 use crate::random::Stream;
-use crate::walker::{Job, PADDING, Walker, block_rows};
+use crate::walker::{Job, PADDING, Walker, walks_per_block};
 
 pub enum Source<'a> {
     /// Stored walks; `first` numbers the first of them.
@@ -18,7 +18,7 @@ pub enum Source<'a> {
     Walked {
         walker: &'a Walker,
         job: Job<'a>,
-        rows: usize,
+        count: usize,
     },
 }
 
@@ -31,8 +31,8 @@ pub struct Thinning<'a> {
 
 impl Thinning<'_> {
     /// Appends the surviving nodes of a walk, all of which `keep` must cover.
-    fn extend(self, kept: &mut Vec<i32>, walk: &[i32], row: u64) {
-        let mut stream = Stream::for_walk(self.seed, row, u32::MAX);
+    fn extend(self, kept: &mut Vec<i32>, walk: &[i32], number: u64) {
+        let mut stream = Stream::for_walk(self.seed, number, u32::MAX);
         let mut len = kept.len();
         kept.resize(len + walk.len(), 0);
         for &node in walk {
@@ -44,19 +44,19 @@ impl Thinning<'_> {
 }
 
 /// A walk without its padding, after checking that it names only nodes.
-fn unpadded(row: &[i32], nodes: usize) -> Result<&[i32]> {
-    let len = row
+fn unpadded(padded: &[i32], nodes: usize) -> Result<&[i32]> {
+    let len = padded
         .iter()
         .rposition(|&node| node != PADDING)
         .map_or(0, |last| last + 1);
-    let largest = row[..len]
+    let largest = padded[..len]
         .iter()
         .fold(0, |largest, &node| largest.max(node as u32));
     require(
         len == 0 || (largest as usize) < nodes,
-        "walks must hold node indices, with -1 only as padding at the end of a row",
+        "walks must hold node indices, with -1 only as padding at the end of a walk",
     )?;
-    Ok(&row[..len])
+    Ok(&padded[..len])
 }
 
 impl Source<'_> {
@@ -66,10 +66,10 @@ impl Source<'_> {
         &self,
         nodes: usize,
         parts: impl Iterator<Item = P>,
-        crew: &Crew,
+        pool: &Pool,
         visit: impl Fn(&mut P, &[i32], u64) + Sync,
     ) -> Result<u64> {
-        let (rows, length, first) = match *self {
+        let (count, length, first) = match *self {
             Self::Given {
                 walks,
                 length,
@@ -78,26 +78,24 @@ impl Source<'_> {
                 require(length > 0, "walks must hold at least one node")?;
                 (walks.len() / length, length, first)
             }
-            Self::Walked { job, rows, .. } => {
-                job.check().map(|()| (rows, job.length, job.first))?
+            Self::Walked { job, count, .. } => {
+                job.check().map(|()| (count, job.length, job.first))?
             }
         };
         let ended_early = AtomicU64::new(0);
         let states = parts.map(|part| (part, Vec::new()));
-        let skips = (0..rows).step_by(block_rows(length));
-        crew.run_with(states, skips, |(part, buffer), skip| {
-            let size = block_rows(length).min(rows - skip) * length;
-            let block = match *self {
-                Self::Given { walks, .. } => &walks[skip * length..][..size],
-                Self::Walked { walker, job, .. } => {
-                    buffer.resize(size, 0);
-                    walker.fill_block(job, skip, buffer)?;
-                    buffer
-                }
-            };
+        let skips = (0..count).step_by(walks_per_block(length));
+        pool.run_with(states, skips, |(part, block), skip| {
+            let size = walks_per_block(length).min(count - skip) * length;
+            block.resize(size, 0);
+            match *self {
+                // Another thread may write to a caller's array, so only a copy is checked and used.
+                Self::Given { walks, .. } => block.copy_from_slice(&walks[skip * length..][..size]),
+                Self::Walked { walker, job, .. } => walker.fill_block(job, skip, block)?,
+            }
             let mut short = 0;
-            for (place, row) in block.chunks_exact(length).enumerate() {
-                let walk = unpadded(row, nodes)?;
+            for (place, padded) in block.chunks_exact(length).enumerate() {
+                let walk = unpadded(padded, nodes)?;
                 short += u64::from(walk.len() < length);
                 visit(part, walk, first.wrapping_add((skip + place) as u64));
             }
@@ -117,7 +115,7 @@ impl Source<'_> {
         window: u32,
         thinning: Option<Thinning>,
         counts: &mut [u32],
-        crew: &Crew,
+        pool: &Pool,
     ) -> Result<u64> {
         require(
             nodes > 0 && counts.len() / nodes >= nodes,
@@ -130,11 +128,11 @@ impl Source<'_> {
         let parts = counts
             .chunks_exact_mut(nodes * nodes)
             .map(|counts| (counts, Vec::new()));
-        self.scan(nodes, parts, crew, |(counts, kept), walk, row| {
+        self.scan(nodes, parts, pool, |(counts, kept), walk, number| {
             let mut walk = walk;
             if let Some(thinning) = thinning {
                 kept.clear();
-                thinning.extend(kept, walk, row);
+                thinning.extend(kept, walk, number);
                 walk = kept;
             }
             for (distance, weight) in (1..walk.len()).zip((1..=window).rev()) {
@@ -155,7 +153,7 @@ impl Source<'_> {
         nodes: usize,
         window: u32,
         totals: &mut [[u64; 3]],
-        crew: &Crew,
+        pool: &Pool,
     ) -> Result<u64> {
         require(
             nodes > 0 && totals.len() >= nodes,
@@ -170,7 +168,7 @@ impl Source<'_> {
         self.scan(
             nodes,
             totals.chunks_exact_mut(nodes),
-            crew,
+            pool,
             |totals, walk, _| {
                 let in_company = u64::from(walk.iter().any(|&node| node != walk[0]));
                 for (place, &node) in walk.iter().enumerate() {
@@ -188,15 +186,25 @@ impl Source<'_> {
     }
 }
 
-/// Joins thinned walks into one sequence: its nodes, and the row that each came from.
-pub fn join(walks: &[i32], length: usize, thinning: Thinning) -> Result<(Vec<i32>, Vec<i32>)> {
+/// Walks joined into one sequence.
+#[derive(Default)]
+pub struct Tokens {
+    pub nodes: Vec<i32>,
+    /// The number of the walk that each came from.
+    pub walks: Vec<i32>,
+}
+
+/// Thins the walks and joins them, without their padding.
+pub fn join(walks: &[i32], length: usize, thinning: Thinning) -> Result<Tokens> {
     require(length > 0, "walks must hold at least one node")?;
-    let (mut nodes, mut rows) = (Vec::new(), Vec::new());
-    for (row, walk) in walks.chunks_exact(length).enumerate() {
-        thinning.extend(&mut nodes, unpadded(walk, thinning.keep.len())?, row as u64);
-        rows.resize(nodes.len(), row as i32);
+    let (mut tokens, mut copy) = (Tokens::default(), Vec::new());
+    for (number, padded) in walks.chunks_exact(length).enumerate() {
+        padded.clone_into(&mut copy); // as in `scan`
+        let walk = unpadded(&copy, thinning.keep.len())?;
+        thinning.extend(&mut tokens.nodes, walk, number as u64);
+        tokens.walks.resize(tokens.nodes.len(), number as i32);
     }
-    Ok((nodes, rows))
+    Ok(tokens)
 }
 
 #[cfg(test)]
@@ -212,7 +220,7 @@ mod tests {
     #[test]
     fn pairs_are_weighted_by_distance() {
         let mut counts = [0; 9];
-        let short = WALKS.count_pairs(3, 2, None, &mut counts, &Crew::uninterrupted(1));
+        let short = WALKS.count_pairs(3, 2, None, &mut counts, &Pool::uninterrupted(1));
         assert_eq!(short, Ok(1));
         assert_eq!(counts, [0, 2, 1, 0, 1, 2, 0, 2, 2]);
     }
@@ -221,7 +229,7 @@ mod tests {
     fn the_census_gives_the_row_sums_of_the_pairs() {
         let mut totals = [[0; 3]; 3];
         WALKS
-            .census(3, 2, &mut totals, &Crew::uninterrupted(1))
+            .census(3, 2, &mut totals, &Pool::uninterrupted(1))
             .unwrap();
         assert_eq!(totals, [[1, 1, 3], [2, 2, 8], [3, 1, 9]]);
     }

@@ -1,9 +1,9 @@
 //! The walk loop, shared by every sampler.
 
 use crate::bias::Bias;
-use crate::crew::Crew;
-use crate::error::{Error, Result, require};
+use crate::error::{Result, require};
 use crate::graph::Graph;
+use crate::pool::Pool;
 use crate::random::Stream;
 use crate::sampler::{EdgeTables, FirstOrder, LANES, Lane, Rejection, Sampler};
 
@@ -11,6 +11,26 @@ use crate::sampler::{EdgeTables, FirstOrder, LANES, Lane, Rejection, Sampler};
 pub const PADDING: i32 = -1;
 /// The longest walk. It bounds the work between two checks for Ctrl-C.
 pub const MAX_WALK_LENGTH: usize = 10_000_000;
+
+/// The samplers, which all follow the same law.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum SamplerKind {
+    /// Only for p = q = 1.
+    FirstOrder,
+    Alias,
+    Rejection,
+}
+
+/// The law of a step.
+#[derive(Clone, Copy)]
+pub struct Model<'a> {
+    /// One value, or one for each node; `q` likewise.
+    pub p: &'a [f64],
+    pub q: &'a [f64],
+    /// node2vec+'s noise threshold, which turns it on.
+    pub gamma: Option<f64>,
+    pub restart: f64,
+}
 
 enum Strategy {
     FirstOrder(FirstOrder),
@@ -25,14 +45,14 @@ pub struct Walker {
     strategy: Strategy,
 }
 
-/// Which walks to make. Row `r` starts at `starts[r % starts.len()]`, and depends
-/// on nothing but the seed, `r` and that node.
+/// Which walks to make. Walk `w` starts at `starts[w % starts.len()]`, and depends
+/// on nothing but the seed, `w` and that node.
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
     pub starts: &'a [i32],
     pub seed: u64,
     pub length: usize,
-    /// The k-th walk made is row `(first + k) * stride % total`: in order for a
+    /// The k-th walk made is number `(first + k) * stride % total`: in order for a
     /// stride of 1, and shuffled for a large one that shares no factor with `total`.
     pub first: u64,
     pub stride: u64,
@@ -51,21 +71,22 @@ impl Job<'_> {
         )
     }
 
-    fn row(&self, place: usize) -> u64 {
+    fn number(&self, place: usize) -> u64 {
         let place = u128::from(self.first) + place as u128;
         (place.wrapping_mul(u128::from(self.stride)) % u128::from(self.total)) as u64
     }
 }
 
 /// The walks in one task: enough to be worth a thread, few enough to stay in the cache.
-pub fn block_rows(length: usize) -> usize {
-    let rows = (1 << 15) / length;
-    rows.next_multiple_of(LANES)
+pub fn walks_per_block(length: usize) -> usize {
+    let walks = (1 << 15) / length;
+    walks
+        .next_multiple_of(LANES)
         .clamp(LANES, 2048)
         .min(((1 << 20) / length).max(1))
 }
 
-/// Blocks of `walks` with the number of their first row, in an order that keeps the threads
+/// Blocks of `walks` with the number of their first walk, in an order that keeps the threads
 /// far apart. Neighbours would fault on the same huge page, and each would clear it.
 fn spread_blocks<'w, T>(
     job: Job,
@@ -73,62 +94,52 @@ fn spread_blocks<'w, T>(
     threads: usize,
 ) -> Result<std::vec::IntoIter<(usize, &'w mut [T])>> {
     job.check()?;
-    let rows = block_rows(job.length);
+    let size = walks_per_block(job.length);
     let mut blocks: Vec<_> = (0..)
-        .step_by(rows)
-        .zip(walks.chunks_mut(rows * job.length))
+        .step_by(size)
+        .zip(walks.chunks_mut(size * job.length))
         .collect();
     let stretch = blocks.len().div_ceil(threads.max(1));
-    blocks.sort_by_key(|(skip, _)| skip / rows % stretch);
+    blocks.sort_by_key(|(skip, _)| skip / size % stretch);
     Ok(blocks.into_iter())
 }
 
 impl Walker {
-    /// `strategy` is "first-order", "alias" or "rejection".
-    pub fn new(
-        graph: Graph,
-        bias: Bias,
-        restart: f64,
-        strategy: &str,
-        crew: &Crew,
-    ) -> Result<Self> {
+    pub fn new(graph: Graph, model: Model, sampler: SamplerKind, pool: &Pool) -> Result<Self> {
         require(
-            (0.0..1.0).contains(&restart),
+            (0.0..1.0).contains(&model.restart),
             "restart must be at least 0 and below 1",
         )?;
+        let bias = Bias::new(graph.rows(), model.p, model.q, model.gamma)?;
         let (rows, rule) = (graph.rows(), bias.rule());
-        let strategy = match strategy {
-            "first-order" if rule.is_neutral() => {
-                Strategy::FirstOrder(FirstOrder::new(rows, crew)?)
+        let strategy = match sampler {
+            SamplerKind::FirstOrder => {
+                require(rule.is_neutral(), "the first-order sampler needs p = q = 1")?;
+                Strategy::FirstOrder(FirstOrder::new(rows, pool)?)
             }
-            "alias" => Strategy::Alias(EdgeTables::new(rows, rule, crew)?),
-            "rejection" => Strategy::Rejection(Rejection::new(rows, rule, crew)?),
-            _ => {
-                return Err(Error::Invalid(format!(
-                    "no {strategy} sampler for this bias"
-                )));
-            }
+            SamplerKind::Alias => Strategy::Alias(EdgeTables::new(rows, rule, pool)?),
+            SamplerKind::Rejection => Strategy::Rejection(Rejection::new(rows, rule, pool)?),
         };
         Ok(Self {
             graph,
             bias,
-            restart,
+            restart: model.restart,
             strategy,
         })
     }
 
-    /// Fills `walks`, a row for each walk, on all the crew's threads.
-    pub fn fill(&self, job: Job, walks: &mut [i32], crew: &Crew) -> Result<()> {
-        let blocks = spread_blocks(job, walks, crew.threads)?;
-        crew.run(blocks, |_: &mut (), (skip, block)| {
+    /// Fills `walks` on all the pool's threads.
+    pub fn fill(&self, job: Job, walks: &mut [i32], pool: &Pool) -> Result<()> {
+        let blocks = spread_blocks(job, walks, pool.threads)?;
+        pool.run(blocks, |_: &mut (), (skip, block)| {
             self.fill_block(job, skip, block)
         })
     }
 
     /// Like `fill`, in PyTorch's convention: 64-bit nodes, and a dead end repeats its node.
-    pub fn fill_wide(&self, job: Job, walks: &mut [i64], crew: &Crew) -> Result<()> {
-        let blocks = spread_blocks(job, walks, crew.threads)?;
-        crew.run(blocks, |narrow: &mut Vec<i32>, (skip, block)| {
+    pub fn fill_wide(&self, job: Job, walks: &mut [i64], pool: &Pool) -> Result<()> {
+        let blocks = spread_blocks(job, walks, pool.threads)?;
+        pool.run(blocks, |narrow: &mut Vec<i32>, (skip, block)| {
             narrow.resize(block.len(), 0);
             self.fill_block(job, skip, narrow)?;
             for walk in narrow.chunks_exact_mut(job.length) {
@@ -168,21 +179,21 @@ impl Walker {
         let (rows, length) = (self.graph.rows(), job.length);
         let mut lanes = Vec::with_capacity(LANES);
         for (place, walk) in walks.chunks_exact_mut(length).enumerate() {
-            let row = job.row(skip + place);
-            walk[0] = job.starts[(row % job.starts.len() as u64) as usize];
+            let number = job.number(skip + place);
+            walk[0] = job.starts[(number % job.starts.len() as u64) as usize];
             let start = walk[0] as u32;
             require(
                 (start as usize) < rows.nodes(),
                 "a start is not a node of the graph",
             )?;
-            let stream = Stream::for_walk(job.seed, row, start);
+            let stream = Stream::for_walk(job.seed, number, start);
             lanes.push(Lane::new(rows, stream, place as u32, start));
         }
         for step in 1..length {
             if self.graph.has_sinks {
                 lanes.retain(|lane| {
                     if lane.degree == 0 {
-                        walks[lane.row as usize * length..][step..length].fill(PADDING);
+                        walks[lane.walk as usize * length..][step..length].fill(PADDING);
                     }
                     lane.degree > 0
                 });
@@ -194,13 +205,13 @@ impl Walker {
             if self.restart > 0.0 {
                 for lane in &mut lanes {
                     if lane.stream.unit() < self.restart {
-                        let start = walks[lane.row as usize * length] as u32;
-                        *lane = Lane::new(rows, lane.stream.clone(), lane.row, start);
+                        let start = walks[lane.walk as usize * length] as u32;
+                        *lane = Lane::new(rows, lane.stream.clone(), lane.walk, start);
                     }
                 }
             }
             for lane in &lanes {
-                walks[lane.row as usize * length + step] = lane.node as i32;
+                walks[lane.walk as usize * length + step] = lane.node as i32;
             }
         }
         Ok(())
@@ -227,11 +238,16 @@ mod tests {
     use super::*;
 
     /// The triangle 0-1-2, with 3 hanging from 1.
-    fn walks(strategy: &str, threads: usize) -> Vec<i32> {
+    fn walks(sampler: SamplerKind, threads: usize) -> Vec<i32> {
         let graph = Graph::new(&[0, 2, 5, 7, 8], &[1, 2, 0, 2, 3, 0, 1, 1], &[]).unwrap();
-        let bias = Bias::new(graph.rows(), &[2.0], &[0.5], None).unwrap();
-        let crew = Crew::uninterrupted(threads);
-        let walker = Walker::new(graph, bias, 0.0, strategy, &crew).unwrap();
+        let model = Model {
+            p: &[2.0],
+            q: &[0.5],
+            gamma: None,
+            restart: 0.0,
+        };
+        let pool = Pool::uninterrupted(threads);
+        let walker = Walker::new(graph, model, sampler, &pool).unwrap();
         let total = 200_000;
         let job = Job {
             starts: &[0],
@@ -242,28 +258,28 @@ mod tests {
             total,
         };
         let mut walks = vec![0; 3 * total as usize];
-        walker.fill(job, &mut walks, &crew).unwrap();
+        walker.fill(job, &mut walks, &pool).unwrap();
         walks
     }
 
     #[test]
     fn second_steps_follow_the_bias() {
-        for strategy in ["alias", "rejection"] {
+        for sampler in [SamplerKind::Alias, SamplerKind::Rejection] {
             let mut seen = [0.0; 4];
-            for walk in walks(strategy, 1).chunks(3).filter(|walk| walk[1] == 1) {
+            for walk in walks(sampler, 1).chunks(3).filter(|walk| walk[1] == 1) {
                 seen[walk[2] as usize] += 1.0;
             }
             let total: f64 = seen.iter().sum();
             for (seen, sevenths) in seen.iter().zip([1.0, 0.0, 2.0, 4.0]) {
-                assert!((seen / total - sevenths / 7.0).abs() < 0.006, "{strategy}");
+                assert!((seen / total - sevenths / 7.0).abs() < 0.006, "{sampler:?}");
             }
         }
     }
 
     #[test]
     fn threads_do_not_change_the_walks() {
-        for strategy in ["alias", "rejection"] {
-            assert_eq!(walks(strategy, 1), walks(strategy, 3));
+        for sampler in [SamplerKind::Alias, SamplerKind::Rejection] {
+            assert_eq!(walks(sampler, 1), walks(sampler, 3));
         }
     }
 }

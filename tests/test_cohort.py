@@ -171,8 +171,8 @@ def test_bad_scans_keep_their_rows_and_set_the_exit_status(cli, folder):
 
 def test_finished_scans_are_reused_and_stale_ones_never(folder, tmp_path, monkeypatch):
     options = {"cache": tmp_path / "cache", "num_walks": 20}
-    first, fits, run_method = wv.embed_cohort(folder, **options), [], space.run_method
-    monkeypatch.setattr(space, "run_method", lambda *given: fits.append(1) or run_method(*given))
+    first, fits, run_method = wv.embed_cohort(folder, **options), [], space.Recipe.run
+    monkeypatch.setattr(space.Recipe, "run", lambda *given: fits.append(1) or run_method(*given))
 
     def refitted(**changes):
         fits.clear()

@@ -173,3 +173,44 @@ def test_repeats_are_independent_and_reduce_noise(brain):
     assert averaged > single + 0.5 * (1 - single)
     noisy, steady = fit(1, repeats=3).stability, fit(1, repeats=3, num_walks=800).stability
     assert noisy.shape == (40,) and noisy.mean() < steady.mean() < 1 and fit(1).stability is None
+
+
+@pytest.mark.parametrize("center", [True, False])
+def test_most_similar_sees_an_edit_of_any_row(center):
+    vectors = np.random.default_rng(0).normal(1, 1, (100, 8))
+    embedding = wv.Embedding(vectors, vectors, range(100), np.zeros(100, bool))
+    held = embedding.vectors
+    for row in range(1, 100):
+        embedding.most_similar(0, center=center)
+        held[row] *= -0.5
+        found, expected = embedding.most_similar(0, top=99, center=center), held.astype(float)
+        expected -= center * expected.mean(axis=0)
+        expected /= np.linalg.norm(expected, axis=1, keepdims=True)
+        assert dict(found) == pytest.approx(
+            dict(enumerate((expected @ expected[0])[1:], 1)), abs=1e-5
+        )
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [
+        ("nodes", np.zeros(40, int), "labels must differ"),
+        ("nodes", np.arange(39), "one row for each node"),
+        ("context", np.zeros((40, 2)), "one row for each node"),
+        ("isolated", np.zeros(41, bool), "one row for each node"),
+        ("stability", np.zeros(3), "'stability' must have one value"),
+        ("stability", np.zeros((40, 2)), "one-dimensional"),
+        ("loss", np.zeros((2, 2)), "one-dimensional"),
+        ("node_info", '{"lobe": ["a"]}', "'lobe' must have one value"),
+        ("settings", "[1]", "settings must be a JSON object"),
+    ],
+)
+def test_a_stored_file_that_contradicts_itself_is_refused(
+    brain_embedding, tmp_path, name, value, message
+):
+    brain_embedding.save(tmp_path / "e.npz")
+    with np.load(tmp_path / "e.npz") as stored:
+        arrays = dict(stored) | {name: value}
+    np.savez(tmp_path / "e.npz", **arrays)
+    with pytest.raises(ValueError, match=f"cannot open .*{message}"):
+        wv.load(tmp_path / "e.npz")

@@ -1,10 +1,15 @@
 """Interrupts, forks, kills, full disks, memory caps and generated input."""
 
 import contextlib
+import os
+import re
 import signal
 import subprocess
 import sys
+import threading
 import time
+from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,6 +18,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from reference import python
 from walkvec import _core
+from walkvec.walks.jobs import Adjacency, PlannedWalks, StoredWalks, WalkJob
 
 pytestmark = pytest.mark.skipif(
     sys.platform != "linux", reason="these use Linux's signals and limits"
@@ -139,43 +145,83 @@ ROWS = st.lists(st.sets(SMALL).map(sorted), min_size=4, max_size=4).map(
 GRAPHS = ROWS | st.tuples(arrays(np.uint32, WORDS), arrays(np.uint32, WORDS))
 
 
-@settings(max_examples=1500)
+BIASES = st.sampled_from([1e-100, 0.5, 1.0, 1e100])
+SAMPLERS = [_core.Sampler.Alias, _core.Sampler.Rejection, _core.Sampler.FirstOrder]
+
+
+def draw_weights(data, targets):
+    extremes = st.sampled_from([1, 5e-324, 1e308])
+    listed = st.lists(extremes, min_size=len(targets), max_size=len(targets))
+    return np.array(data.draw(st.just([]) | listed), float)
+
+
+def core_walks(data, graph, p, q, sampler, starts, n_walks):
+    gamma = data.draw(st.sampled_from([None, 0.0, 1e308]))
+    model = SimpleNamespace(p=p, q=q, extended=gamma is not None, gamma=gamma or 0, restart=0)
+    walker = _core.Walker(graph, model, sampler, data.draw(SMALL))
+    job, walks = WalkJob(walker, starts, n_walks, 6, data.draw(LONGS)), np.empty((5, 6), np.int32)
+    _core.fill(PlannedWalks(job, data.draw(LONGS), 5, data.draw(LONGS)), walks, 2)
+    return walks
+
+
+def assert_follow_edges(walks, graph):
+    for a, b in zip(walks[:, :-1].ravel(), walks[:, 1:].ravel(), strict=True):
+        neighbours = [] if a == -1 else graph.targets[graph.offsets[a] : graph.offsets[a + 1]]
+        assert b in neighbours if len(neighbours) else b == -1
+
+
+@settings(max_examples=300)
 @given(st.data())
-def test_the_core_walks_along_edges_or_refuses(data):
+def test_the_core_walks_along_edges_on_any_valid_input(data):
+    offsets, targets = data.draw(ROWS)
+    graph = Adjacency(offsets, targets, draw_weights(data, targets))
+    sampler, starts = data.draw(st.sampled_from(SAMPLERS)), np.arange(4, dtype=np.int32)
+    p, q = (1, 1) if sampler is SAMPLERS[2] else (data.draw(BIASES), data.draw(BIASES))
+    walks = core_walks(data, graph, p, q, sampler, starts, data.draw(LONGS.filter(bool)))
+    assert (walks[:, 0] >= 0).all()
+    assert_follow_edges(walks, graph)
+
+
+@settings(max_examples=600)
+@given(st.data())
+def test_the_core_refuses_any_other_input_or_walks_along_edges(data):
     offsets, targets = data.draw(GRAPHS)
-    weights = data.draw(
-        st.just(np.empty(0))
-        | st.lists(
-            st.sampled_from([1, 5e-324, 1e308]), min_size=len(targets), max_size=len(targets)
-        ).map(lambda w: np.array(w, float))
-        | arrays(float, REALS)
-    )
-    bias = st.sampled_from([1e-100, 0.5, 1.0, 1e100, 0.0]).map(lambda value: np.array([value]))
-    options = data.draw(
-        st.tuples(
-            bias,
-            bias,
-            st.sampled_from([None, 0.0, 1e308]),
-            st.just(0.0),
-            st.sampled_from(["alias", "rejection", "first-order"]),
-            SMALL,
-        )
-    )
-    job = data.draw(
-        st.tuples(
-            arrays(np.int32, SMALL) | arrays(np.int32, NODES),
-            LONGS,
-            st.just(6),
-            LONGS,
-            LONGS,
-            LONGS,
-        )
-    )
-    walks = np.empty((5, 6), np.int32)
-    with contextlib.suppress(ValueError):
-        _core.Walker(offsets, targets, weights, *options).fill(job, walks, 2)
-        for a, b in zip(walks[:, :-1].ravel(), walks[:, 1:].ravel(), strict=True):
-            assert b == -1 or b in targets[offsets[a] : offsets[a + 1]]
+    weights = data.draw(st.just(draw_weights(data, targets)) | arrays(float, REALS))
+    graph, biases = Adjacency(offsets, targets, weights), BIASES | st.just(0.0)
+    starts = arrays(np.int32, SMALL) | arrays(np.int32, NODES)
+    drawn = data.draw(st.tuples(biases, biases, st.sampled_from(SAMPLERS), starts, LONGS))
+    try:
+        walks = core_walks(data, graph, *drawn)
+    except ValueError as error:
+        assert re.search("must|need|not a node", str(error))
+    else:
+        assert_follow_edges(walks, graph)
+
+
+def test_walks_that_another_thread_spoils_are_refused_or_counted():
+    """The core runs without the GIL, so it must check what it uses, and not the caller's array."""
+    walks, stop = np.zeros((64, 2000), np.int32), threading.Event()
+    keep, outcomes = np.ones(2, np.float32), Counter()
+
+    def spoil():
+        while not stop.is_set():
+            walks[:, -1] = 2**30
+            walks[:, -1] = 0
+
+    spoiler = threading.Thread(target=spoil)
+    spoiler.start()
+    try:
+        for _ in range(100):
+            counts = np.zeros((1, 2, 2), np.uint32)
+            with contextlib.suppress(ValueError):
+                _core.count_pairs(StoredWalks(walks, 0), 2, None, 0, counts, 1)
+                outcomes[int(counts[0, 0, 0]), int(counts.sum())] += 1
+            with contextlib.suppress(ValueError):
+                outcomes[int(_core.join(walks, keep, 0).nodes.max())] += 1
+    finally:
+        stop.set()
+        spoiler.join()
+    assert outcomes.keys() <= {0, (64 * (2 * 1999 + 1998),) * 2}
 
 
 @settings(max_examples=600)
@@ -188,7 +234,7 @@ def test_the_cores_other_entry_points_never_panic(data):
         data.draw(arrays(np.float32, st.sampled_from([0, 0.5, np.nan]), 4)),
     )
     source, window, nodes, parts = (
-        (walks, data.draw(LONGS)),
+        StoredWalks(walks, data.draw(LONGS)),
         data.draw(WORDS),
         data.draw(SMALL),
         data.draw(SMALL),
@@ -206,12 +252,14 @@ def test_the_cores_other_entry_points_never_panic(data):
         lambda: _core.census(source, window, np.zeros((parts, nodes, 3), np.uint64), 2),
         lambda: _core.join(walks, keep, 0),
         lambda: _core.role_distances(
-            *data.draw(GRAPHS), pairs, np.zeros((1, parts), np.float32), 2
+            Adjacency(*data.draw(GRAPHS), np.empty(0)), pairs, np.zeros((1, parts), np.float32), 2
         ),
     ):
         with contextlib.suppress(ValueError):
             call()
-    grouped = [row for _, rows in _core.group(walks.ravel()) for row in rows if row < walks.size]
+    grouped = [
+        row for bucket in _core.group(walks.ravel()) for row in bucket.places if row < walks.size
+    ]
     assert sorted(grouped) == np.flatnonzero(walks.ravel() >= 0).tolist()
 
 
@@ -229,3 +277,8 @@ def test_embedding_in_many_threads_at_once_restores_blas(brain):
             fit.vectors.tobytes() for fit in pool.map(lambda _: wv.embed(brain, seed=1), range(12))
         }
     assert len(results) == 1 and before == limits()
+
+
+def test_all_cores_means_those_that_joblib_allows():
+    code = "from walkvec._support.threads import thread_count; print(thread_count(-1))"
+    assert python(code, env=os.environ | {"LOKY_MAX_CPU_COUNT": "1"}) == "1\n"

@@ -21,7 +21,7 @@ from walkvec.training.counts import CountLoss
 from walkvec.training.fit import choose_trainer
 from walkvec.training.objective import Objective, keep_chances
 from walkvec.training.optimizer import RowOptimizer
-from walkvec.training.shard import GROUP, ShardLoss
+from walkvec.training.shard import GROUP, ShardLoss, _strided
 from walkvec.walks.corpus import StoredCorpus
 
 trainers = pytest.mark.parametrize("trainer", ["counts", "stream"])
@@ -97,6 +97,15 @@ def test_gradients_of_a_shard_summed_by_node(window, forward):
     )
 
 
+def test_a_shard_never_writes_past_its_buffers():
+    shard, size = ShardLoss(OBJECTIVE, 3, GROUP, np.float32), 2 * GROUP
+    ids, out = np.zeros((2, size), np.int32), np.empty((2, size, 3), np.float32)
+    with pytest.raises(ValueError, match="does not fit"):
+        shard.gradient(out[0], ids, ids[0], np.ones(size), out, measure=False)
+    with pytest.raises(ValueError, match="strides"):
+        _strided(np.zeros(10), 1, (2, 5), (5, 1))
+
+
 def test_counts_and_census_match_the_definition():
     walks = wv.random_walks(
         wv.Graph(random_weights(1), directed=True), walk_length=7, num_walks=30, seed=1
@@ -116,7 +125,7 @@ def test_counts_past_32_bits_do_not_wrap():
 def test_subsampling_keeps_word2vecs_share():
     keep = keep_chances(np.array([9000.0, 990, 10]), 0.01)
     np.testing.assert_allclose(keep, [(90**0.5 + 1) / 90, (9.9**0.5 + 1) / 9.9, 1], 1e-6)
-    kept, _ = _core.join(np.tile(np.arange(3, dtype=np.int32), (50_000, 1)), keep, 1)
+    kept = _core.join(np.tile(np.arange(3, dtype=np.int32), (50_000, 1)), keep, 1).nodes
     np.testing.assert_allclose(np.bincount(kept) / 50_000, keep, atol=0.01)
 
 
@@ -203,9 +212,9 @@ def test_the_trainer_is_chosen_by_cost():
     ("walks", "message"),
     [
         ([[0, -1, 1]], "-1 only as padding"),
-        ([[0, 5]], "row 5, but there are 3"),
-        ([[0.5, 1]], "integer row indices"),
-        ([["a", "b"]], "integer row indices"),
+        ([[0, 5]], "node 5, but there are 3"),
+        ([[0.5, 1]], "integer node indices"),
+        ([["a", "b"]], "integer node indices"),
         (iter([np.zeros((2, 2), int)]), "more than once"),
         (np.empty((0, 4), int), "no walks"),
         ([[0, 0], [1, 1]], "no node met another"),

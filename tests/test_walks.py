@@ -8,6 +8,7 @@ import walkvec as wv
 from hypothesis import given
 from hypothesis import strategies as st
 from reference import random_weights, step_probabilities, transitions_p_value
+from walkvec.walks.model import WalkModel
 from walkvec.walks.walker import sampler_plan
 
 samplers = pytest.mark.parametrize("strategy", ["alias", "rejection", "auto"])
@@ -249,7 +250,7 @@ def test_unseeded_batches_repeat_and_leave_global_state_alone(brain):
 def test_hubs_need_memory_linear_in_the_edges():
     star = wv.Graph.from_edges(np.zeros(50_000, int), np.arange(1, 50_001))
     for graph in (star, wv.Graph(1 - np.eye(1000))):
-        strategy, size = sampler_plan(graph, 0.5, 2)
+        strategy, size = sampler_plan(graph, WalkModel(p=0.5, q=2))
         assert strategy == "rejection" and size < 20 * len(graph.targets)
     walks = wv.random_walks(star, p=1e10, q=1e10, num_walks=1, walk_length=5, seed=1)
     assert (walks[1:, 1::2] == 0).all() and len(np.unique(walks[1:, 2])) > 30_000

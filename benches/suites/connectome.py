@@ -142,7 +142,7 @@ def sizes(bench: Bench) -> Any:
 
 def quality(bench: Bench) -> Any:
     from scipy.stats import spearmanr
-    from walkvec.analysis.coupling import functional_matrix
+    from walkvec.analysis.matrices import functional_matrix
 
     references, rows = np.load(bench.data("cepy/cosine_reference.npz")), []
     for name, (key, fc_file) in REFERENCES.items():

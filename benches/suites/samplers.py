@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import walkvec as wv
+from walkvec.walks.model import WalkModel
 from walkvec.walks.walker import sampler_plan
 
 from benches import graphs
@@ -26,7 +27,7 @@ def step_rows(bench: Bench) -> Any:
     for name, graph in (("BlogCatalog", blog), ("CAIDA", caida), ("Power law, 2 million", large)):
         cases += [(name, graph, 1, 1), (name, graph, 0.25, 0.25), (name, graph, 0.5, 2)]
     for name, graph, p, q in cases:
-        walker, size = wv.Walker(graph, p=p, q=q), sampler_plan(graph, p, q)[1]
+        walker, size = wv.Walker(graph, p=p, q=q), sampler_plan(graph, WalkModel(p=p, q=q))[1]
         options = {"starts": np.arange(100_000) * 7919 % len(graph), "num_walks": 1}
         one, many = (
             timed(lambda n=threads, w=walker, o=options: w.walks(n_jobs=n, **o), 7)
@@ -60,7 +61,7 @@ def limit_rows(bench: Bench) -> Any:
             regions,
             int((graph.degrees**2).sum()) / 1e6,
             *map(seconds, elapsed),
-            sampler_plan(graph, 0.1, 1.6)[0],
+            sampler_plan(graph, WalkModel(p=0.1, q=1.6))[0],
         )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from walkvec._support import seeds
 from walkvec.graph import as_graph
 from walkvec.io.write_tables import label_texts
-from walkvec.presets import PRESETS
+from walkvec.presets import NETWORK
 from walkvec.walks import Walker
 
 
@@ -35,8 +35,8 @@ class WalkCorpus:
         self,
         graph: Any,
         *,
-        num_walks: int = PRESETS["network"]["num_walks"],
-        walk_length: int = PRESETS["network"]["walk_length"],
+        num_walks: int = NETWORK["num_walks"],
+        walk_length: int = NETWORK["walk_length"],
         seed: seeds.Seed = None,
         n_jobs: int | None = -1,
         **walker_options: Any,
@@ -53,7 +53,7 @@ class WalkCorpus:
         )
 
     def __len__(self) -> int:
-        return self._batches.job.rows
+        return self._batches.job.n_walks
 
     def __iter__(self) -> Iterator[list[str]]:
         for walks in self._batches:

@@ -26,9 +26,10 @@ PRESETS: dict[str, dict[str, Any]] = {
         "q": 1.6,
     },
 }
+NETWORK = PRESETS["network"]
 
 
-def with_preset(preset: str, **given: Any) -> dict[str, Any]:
+def with_preset(preset: str, /, **given: Any) -> dict[str, Any]:
     """The preset's values, overridden by each given value that is not None."""
     values = PRESETS[check_choice("preset", preset, PRESETS)]
     return values | {name: value for name, value in given.items() if value is not None}

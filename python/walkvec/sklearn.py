@@ -11,7 +11,7 @@ from walkvec._support.extras import optional
 from walkvec.cohort import Cohort, embed_cohort
 from walkvec.graph import as_graph
 from walkvec.methods import embed
-from walkvec.methods.settings import repeatable
+from walkvec.methods.recipe import Recipe
 
 if not TYPE_CHECKING:
     optional("sklearn", "sklearn")
@@ -91,15 +91,16 @@ class Node2Vec(_Embedder):
         names = ("nodes", "offsets", "targets", "weights")
         if all(np.array_equal(getattr(graph, name), getattr(fitted, name)) for name in names):
             return self.embedding_.features(self.kind)
-        settings = self.embedding_.settings
-        if settings["method"] in ("line", "factorization"):
-            raise ValueError(f"{settings['method']} cannot transform another graph; fit it again")
+        provenance = self.embedding_.provenance
+        recipe = Recipe.repeating(provenance)
+        if not recipe.method.warm_start:
+            raise ValueError(f"{recipe.method.name} cannot transform another graph; fit it again")
         moved = embed(
             graph,
             init=self.embedding_,
-            seed=settings["seed"],
+            seed=provenance.seed,
             n_jobs=self.n_jobs,
-            **repeatable(settings),
+            **recipe.arguments(),
         )
         return moved.features(self.kind)
 
@@ -150,7 +151,7 @@ class ConnectomeEmbedding(_Embedder):
         cohort = self._cohort(X)
         features = cohort.features(self.kind)
         self.reference_, self.n_features_out_ = cohort.reference, features.shape[1]
-        self.seed_: int = cohort.settings["seed"]
+        self.seed_ = cohort.provenance.seed
         return features
 
     def fit(self, X: Any, y: Any = None) -> ConnectomeEmbedding:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from walkvec import _core
 from walkvec._support.checks import Array, check_int
 from walkvec._support.extras import optional
 from walkvec.graph import Graph
@@ -95,9 +96,9 @@ def _walker(
 def _walks(walker: Walker, start: Any, walk_length: int) -> Array:
     seed = int(torch.randint(2**62, (), device="cpu"))
     job = walker.job(1, check_int("walk_length", walk_length, 0) + 1, _array(start), seed)
-    walks = job.allocate(job.rows, np.int64)
-    if job.rows:
-        job.core.fill_wide(job.arguments(0), walks, torch.get_num_threads())
+    walks = job.allocate(job.n_walks, np.int64)
+    if job.n_walks:
+        _core.fill_wide(job.part(slice(0, job.n_walks)), walks, torch.get_num_threads())
     return walks
 
 

@@ -1,9 +1,9 @@
 //! "Is there an edge from t to x?", in one memory read.
 
-use crate::crew::{Crew, portions};
 use crate::error::Result;
 use crate::graph::Rows;
 use crate::memory::Buffer;
+use crate::pool::{Pool, portions};
 
 /// The edges that share a 64-bit word of the Bloom filter: about 0.5% false positives.
 const EDGES_PER_WORD: u32 = 4;
@@ -59,7 +59,7 @@ impl Layout {
 }
 
 impl EdgeFilter {
-    pub fn new(rows: Rows, crew: &Crew) -> Result<Self> {
+    pub fn new(rows: Rows, pool: &Pool) -> Result<Self> {
         let (nodes, row_words) = (rows.nodes(), rows.nodes().div_ceil(64));
         let affordable = (4 * rows.targets.len() + (1 << 17)).min(1 << 23);
         let exact = nodes.saturating_mul(row_words) <= affordable;
@@ -69,7 +69,7 @@ impl EdgeFilter {
         let first_word = |node| layout.region(node as u32, rows.offsets[node], 0).first as usize;
         let mut words = Buffer::zeroed(first_word(nodes))?;
         let tasks = portions(&mut words, nodes, first_word);
-        crew.run(tasks, |_: &mut (), (nodes, words)| {
+        pool.run(tasks, |_: &mut (), (nodes, words)| {
             let base = first_word(nodes.start);
             for node in nodes.start as u32..nodes.end as u32 {
                 let (first_edge, degree) = rows.span(node);

@@ -5,10 +5,10 @@ use bytemuck::{Pod, Zeroable};
 use super::{Lane, Sampler};
 use crate::alias::{Builder, Slot, fill_first_order};
 use crate::bias::{Bias, Rule};
-use crate::crew::{Crew, portions};
 use crate::error::{Result, require};
 use crate::graph::{Graph, Rows};
 use crate::memory::{Buffer, prefetch};
+use crate::pool::{Pool, portions};
 
 /// All that a walker needs after taking an edge, in one load.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -36,7 +36,7 @@ struct Scratch {
 }
 
 impl EdgeTables {
-    pub fn new(rows: Rows, rule: Rule, crew: &Crew) -> Result<Self> {
+    pub fn new(rows: Rows, rule: Rule, pool: &Pool) -> Result<Self> {
         let edges = rows.targets.len();
         let mut arrivals = Buffer::zeroed(edges)?;
         let mut size = edges;
@@ -56,14 +56,14 @@ impl EdgeTables {
         )?;
         let mut slots = Buffer::short_lived(size)?;
         let (first_step, later_steps) = slots.split_at_mut(edges);
-        fill_first_order(rows, first_step, crew)?;
+        fill_first_order(rows, first_step, pool)?;
 
         let tables_of = |node: usize| {
             let arrival = arrivals.get(rows.offsets[node] as usize);
             arrival.map_or(size, |a| (a.first_edge + a.table) as usize)
         };
         let tasks = portions(later_steps, rows.nodes(), tables_of);
-        crew.run(tasks, |scratch: &mut Scratch, (nodes, mut slots)| {
+        pool.run(tasks, |scratch: &mut Scratch, (nodes, mut slots)| {
             scratch.links.resize(rows.nodes(), 0.0);
             for previous in nodes {
                 slots = scratch.fill_tables(rows, rule, previous as u32, slots);

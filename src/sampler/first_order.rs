@@ -3,10 +3,10 @@
 use super::{Lane, Sampler};
 use crate::alias::{Slot, fill_first_order};
 use crate::bias::Bias;
-use crate::crew::Crew;
 use crate::error::Result;
 use crate::graph::{Graph, Rows};
 use crate::memory::{Buffer, prefetch};
+use crate::pool::Pool;
 use crate::random::Stream;
 
 pub struct FirstOrder {
@@ -15,10 +15,10 @@ pub struct FirstOrder {
 }
 
 impl FirstOrder {
-    pub fn new(rows: Rows, crew: &Crew) -> Result<Self> {
+    pub fn new(rows: Rows, pool: &Pool) -> Result<Self> {
         let mut slots = Buffer::zeroed(rows.weights.len())?;
         if rows.weighted() {
-            fill_first_order(rows, &mut slots, crew)?;
+            fill_first_order(rows, &mut slots, pool)?;
         }
         Ok(Self { slots })
     }

@@ -20,8 +20,8 @@ use crate::random::Stream;
 /// One walker in flight. `State` is what its sampler remembers.
 pub struct Lane<State> {
     pub stream: Stream,
-    /// The walk's row within its block.
-    pub row: u32,
+    /// The walk's place within its block.
+    pub walk: u32,
     pub node: u32,
     first_edge: u32,
     pub degree: u32,
@@ -33,11 +33,11 @@ pub struct Lane<State> {
 
 impl<State: Default> Lane<State> {
     /// A walker that stands at `node` with no previous node.
-    pub fn new(rows: Rows, stream: Stream, row: u32, node: u32) -> Self {
+    pub fn new(rows: Rows, stream: Stream, walk: u32, node: u32) -> Self {
         let (first_edge, degree) = rows.span(node);
         Self {
             stream,
-            row,
+            walk,
             node,
             first_edge,
             degree,
@@ -68,3 +68,21 @@ pub trait Sampler: Sync {
 
 /// The most lanes that `advance` takes. More hide more latency, until they outgrow the L1 cache.
 pub const LANES: usize = 256;
+
+/// The index of a lane. Lists of them are read in every pass, so they are kept small.
+type LaneIndex = u8;
+
+const _: () = assert!(
+    LANES - 1 <= LaneIndex::MAX as usize,
+    "a LaneIndex must reach every lane"
+);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_lane_has_an_index_of_its_own() {
+        assert!((0..LANES).all(|lane| usize::from(lane as LaneIndex) == lane));
+    }
+}

@@ -8,12 +8,12 @@ use std::hint::select_unpredictable as select;
 
 use super::edge_filter::{EdgeFilter, Region};
 use super::exact_step::ExactStep;
-use super::{FirstOrder, LANES, Lane, Sampler};
+use super::{FirstOrder, LANES, Lane, LaneIndex, Sampler};
 use crate::bias::{Bias, Rule};
-use crate::crew::Crew;
 use crate::error::Result;
 use crate::graph::{Graph, Rows};
 use crate::memory::prefetch;
+use crate::pool::Pool;
 use crate::random::unit;
 
 pub struct Rejection {
@@ -42,44 +42,94 @@ pub struct Trial {
     last_weight: f64,
 }
 
+/// A list of lanes that is filled without branches.
+struct LaneList<'a> {
+    indices: &'a mut [LaneIndex; LANES],
+    len: usize,
+}
+
+impl<'a> LaneList<'a> {
+    #[inline(always)]
+    fn new(indices: &'a mut [LaneIndex; LANES]) -> Self {
+        Self { indices, len: 0 }
+    }
+
+    /// A lane is offered at most once, so the list is never full before the last offer.
+    #[inline(always)]
+    fn push_if(&mut self, wanted: bool, index: LaneIndex) {
+        self.indices[self.len % LANES] = index;
+        self.len += usize::from(wanted);
+    }
+
+    #[inline(always)]
+    fn as_slice(&self) -> &[LaneIndex] {
+        &self.indices[..self.len]
+    }
+}
+
 impl Rejection {
-    pub fn new(rows: Rows, rule: Rule, crew: &Crew) -> Result<Self> {
+    pub fn new(rows: Rows, rule: Rule, pool: &Pool) -> Result<Self> {
         let needs_neighbours = rule.needs_neighbours();
         Ok(Self {
-            proposal: FirstOrder::new(rows, crew)?,
+            proposal: FirstOrder::new(rows, pool)?,
             filter: if needs_neighbours {
-                EdgeFilter::new(rows, crew)?
+                EdgeFilter::new(rows, pool)?
             } else {
                 EdgeFilter::unused()
             },
             exact_step: ExactStep::default(),
             needs_neighbours,
             favours_return: rule.favours_return(),
-            symmetric: rule.favours_return() && rows.is_symmetric(crew)?,
+            symmetric: rule.favours_return() && rows.is_symmetric(pool)?,
             // Under an extreme bias, a step that fails a few trials is likely to fail them all.
             trials: if rule.smallest() < 0.01 { 8 } else { 64 },
         })
     }
 
-    /// Gives each pending lane one trial, and returns how many are still pending.
+    /// Gives each pending lane one trial, and lists those that fail it.
+    ///
+    /// Each pass settles what it can and lists the rest for the next. That keeps the
+    /// loops free of branches, and spares the settled lanes the later memory reads.
     #[inline(always)]
     fn try_once<const WEIGHTED: bool, const NEIGHBOURS: bool>(
         &self,
         rows: Rows,
         rule: Rule,
         lanes: &mut [Lane<Trial>],
-        pending: &mut [u8],
-    ) -> usize {
-        let (slots, words, layout) = (
-            &*self.proposal.slots,
-            &*self.filter.words,
-            self.filter.layout,
+        pending: &[LaneIndex],
+        rejected: &mut LaneList,
+    ) {
+        let (mut first, mut second) = ([0; LANES], [0; LANES]);
+        let (mut to_filter, mut to_search) =
+            (LaneList::new(&mut first), LaneList::new(&mut second));
+        let extended = WEIGHTED && rule.extended();
+        self.propose::<WEIGHTED>(rows, lanes, pending);
+        throw_darts::<NEIGHBOURS>(rows, rule, lanes, pending, rejected, &mut to_filter);
+        self.ask_filter(
+            rule,
+            extended,
+            lanes,
+            to_filter.as_slice(),
+            rejected,
+            &mut to_search,
         );
-        for &index in pending.iter() {
+        search_neighbours(rows, rule, extended, lanes, to_search.as_slice(), rejected);
+    }
+
+    /// Draws an edge by its weight, and a coin for the dart.
+    #[inline(always)]
+    fn propose<const WEIGHTED: bool>(
+        &self,
+        rows: Rows,
+        lanes: &mut [Lane<Trial>],
+        pending: &[LaneIndex],
+    ) {
+        let slots = &*self.proposal.slots;
+        for &index in pending {
             lanes[index as usize].propose(rows, slots);
         }
         if WEIGHTED {
-            for &index in pending.iter() {
+            for &index in pending {
                 let lane = &mut lanes[index as usize];
                 lane.follow_alias(rows, slots);
                 lane.coin = lane.stream.coin();
@@ -88,63 +138,35 @@ impl Rejection {
                 }
             }
         }
-        // Each pass settles what it can and lists the rest for the next. That keeps the
-        // loops free of branches, and spares the settled lanes the later memory reads.
-        let (mut rejected, mut asks, mut asking) = (0, 0, [0; LANES]);
-        for place in 0..pending.len() {
-            let index = pending[place];
-            let lane = &mut lanes[index as usize];
-            let (proposed, factors) = (rows.targets[lane.drawn_edge()], rule.at(lane.node));
-            let trial = &mut lane.state;
-            trial.dart = unit(lane.coin) * trial.height;
-            trial.candidate = select(trial.dart >= 1.0, trial.previous, proposed);
-            prefetch(rows.offsets, trial.candidate as usize);
-            let (returns, if_far) = (trial.candidate == trial.previous, trial.dart < factors.far);
-            let ask = NEIGHBOURS & !returns & (if_far != (trial.dart < factors.near));
-            // The upper strip ends below `back`, so a dart that lands there is accepted too.
-            let accepted = select(returns, trial.dart < factors.back, if_far);
-            (asking[asks % LANES], pending[rejected]) = (index, index);
-            asks += usize::from(ask);
-            rejected += usize::from(!ask & !accepted);
-        }
-        for &index in &asking[..asks] {
+    }
+
+    /// Settles the lanes for which the filter knows whether the candidate is a neighbour of the
+    /// previous node. node2vec+ needs that edge's weight, so the filter settles nothing for it.
+    #[inline(always)]
+    fn ask_filter(
+        &self,
+        rule: Rule,
+        extended: bool,
+        lanes: &mut [Lane<Trial>],
+        asking: &[LaneIndex],
+        rejected: &mut LaneList,
+        undecided: &mut LaneList,
+    ) {
+        let (words, layout) = (&*self.filter.words, self.filter.layout);
+        for &index in asking {
             let trial = &mut lanes[index as usize].state;
             (trial.word, trial.bits) = layout.locate(trial.region, trial.candidate);
             prefetch(words, trial.word as usize);
         }
-        let (always_doubt, mut doubts, mut doubtful) = (WEIGHTED && rule.extended(), 0, [0; LANES]);
-        for &index in &asking[..asks] {
+        for &index in asking {
             let lane = &lanes[index as usize];
             let trial = &lane.state;
             let maybe_near = words[trial.word as usize] & trial.bits == trial.bits;
-            let doubt = always_doubt | (maybe_near & !layout.is_exact());
+            let doubt = extended | (maybe_near & !layout.is_exact());
             let accepted = (trial.dart < rule.at(lane.node).far) ^ maybe_near;
-            (doubtful[doubts % LANES], pending[rejected]) = (index, index);
-            doubts += usize::from(doubt);
-            rejected += usize::from(!doubt & !accepted);
+            undecided.push_if(doubt, index);
+            rejected.push_if(!doubt & !accepted, index);
         }
-        for &index in &doubtful[..doubts] {
-            let (first, degree) = rows.span(lanes[index as usize].state.previous);
-            prefetch(rows.targets, (first + degree / 2) as usize);
-        }
-        for &index in &doubtful[..doubts] {
-            let lane = &lanes[index as usize];
-            let trial = &lane.state;
-            let found = rows
-                .neighbours(trial.previous)
-                .binary_search(&trial.candidate);
-            let bias = if always_doubt {
-                let first = rows.edges(trial.previous).start;
-                let link = found.map_or(0.0, |place| rows.weight(first + place));
-                rule.of(rows, trial.previous, lane.node, lane.drawn_edge(), link)
-            } else {
-                let factors = rule.at(lane.node);
-                select(found.is_ok(), factors.near, factors.far)
-            };
-            pending[rejected] = index;
-            rejected += usize::from(trial.dart >= bias);
-        }
-        rejected
     }
 
     fn step<const WEIGHTED: bool, const NEIGHBOURS: bool>(
@@ -153,16 +175,25 @@ impl Rejection {
         rule: Rule,
         lanes: &mut [Lane<Trial>],
     ) {
-        let mut indices: [u8; LANES] = std::array::from_fn(|index| index as u8);
-        let mut pending = &mut indices[..lanes.len()];
+        let mut indices: [LaneIndex; LANES] = std::array::from_fn(|index| index as LaneIndex);
+        let mut spare = [0; LANES];
+        let (mut pending, mut rejected) = (LaneList::new(&mut indices), LaneList::new(&mut spare));
+        pending.len = lanes.len();
         for _ in 0..self.trials {
-            let rejected = self.try_once::<WEIGHTED, NEIGHBOURS>(rows, rule, lanes, pending);
-            pending = &mut pending[..rejected];
-            if rejected == 0 {
+            rejected.len = 0;
+            self.try_once::<WEIGHTED, NEIGHBOURS>(
+                rows,
+                rule,
+                lanes,
+                pending.as_slice(),
+                &mut rejected,
+            );
+            std::mem::swap(&mut pending, &mut rejected);
+            if pending.len == 0 {
                 break;
             }
         }
-        for &index in pending.iter() {
+        for &index in pending.as_slice() {
             let lane = &mut lanes[index as usize];
             let last_edge = (lane.state.previous, lane.node);
             let edge =
@@ -203,6 +234,65 @@ impl Rejection {
             let mask = u64::from(lane.degree > 1).wrapping_neg();
             trial.height = f64::from_bits(height.to_bits() & mask);
         }
+    }
+}
+
+/// Settles the lanes whose dart gives one answer whether or not the candidate is a neighbour of
+/// the previous node.
+#[inline(always)]
+fn throw_darts<const NEIGHBOURS: bool>(
+    rows: Rows,
+    rule: Rule,
+    lanes: &mut [Lane<Trial>],
+    pending: &[LaneIndex],
+    rejected: &mut LaneList,
+    undecided: &mut LaneList,
+) {
+    for &index in pending {
+        let lane = &mut lanes[index as usize];
+        let (proposed, factors) = (rows.targets[lane.drawn_edge()], rule.at(lane.node));
+        let trial = &mut lane.state;
+        trial.dart = unit(lane.coin) * trial.height;
+        trial.candidate = select(trial.dart >= 1.0, trial.previous, proposed);
+        prefetch(rows.offsets, trial.candidate as usize);
+        let (returns, if_far) = (trial.candidate == trial.previous, trial.dart < factors.far);
+        let ask = NEIGHBOURS & !returns & (if_far != (trial.dart < factors.near));
+        // The upper strip ends below `back`, so a dart that lands there is accepted too.
+        let accepted = select(returns, trial.dart < factors.back, if_far);
+        undecided.push_if(ask, index);
+        rejected.push_if(!ask & !accepted, index);
+    }
+}
+
+/// Settles the remaining lanes by a binary search among the previous node's neighbours.
+#[inline(always)]
+fn search_neighbours(
+    rows: Rows,
+    rule: Rule,
+    extended: bool,
+    lanes: &[Lane<Trial>],
+    searching: &[LaneIndex],
+    rejected: &mut LaneList,
+) {
+    for &index in searching {
+        let (first, degree) = rows.span(lanes[index as usize].state.previous);
+        prefetch(rows.targets, (first + degree / 2) as usize);
+    }
+    for &index in searching {
+        let lane = &lanes[index as usize];
+        let trial = &lane.state;
+        let found = rows
+            .neighbours(trial.previous)
+            .binary_search(&trial.candidate);
+        let bias = if extended {
+            let first = rows.edges(trial.previous).start;
+            let link = found.map_or(0.0, |place| rows.weight(first + place));
+            rule.of(rows, trial.previous, lane.node, lane.drawn_edge(), link)
+        } else {
+            let factors = rule.at(lane.node);
+            select(found.is_ok(), factors.near, factors.far)
+        };
+        rejected.push_if(trial.dart >= bias, index);
     }
 }
 

@@ -6,6 +6,7 @@ import functools
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
@@ -16,6 +17,14 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
+@functools.lru_cache(1)
+def _usable_cores(_second: int) -> int:
+    """Within the affinity and a container's quota. Asking takes longer than a small job does."""
+    from joblib import cpu_count
+
+    return int(cpu_count())
+
+
 def thread_count(n_jobs: int | None) -> int:
     """-1 means every core that this process may use, -2 all but one, and None one."""
     n_jobs = 1 if n_jobs is None else check_int("n_jobs", n_jobs, -1024, 1024)
@@ -23,9 +32,7 @@ def thread_count(n_jobs: int | None) -> int:
         raise ValueError("n_jobs must not be 0; use 1 for one thread or -1 for all cores")
     if n_jobs > 0:
         return n_jobs
-    usable = getattr(os, "sched_getaffinity", None)
-    cores = len(usable(0)) if usable else os.cpu_count() or 1
-    return max(1, cores + 1 + n_jobs)
+    return max(1, _usable_cores(int(time.monotonic())) + 1 + n_jobs)
 
 
 @functools.cache

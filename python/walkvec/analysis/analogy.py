@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from walkvec._support.checks import Array, preview
-from walkvec.analysis.coupling import structural_matrix
+from walkvec.analysis.matrices import structural_matrix
 from walkvec.embedding import Embedding
 from walkvec.embedding.vectors import centered, unit_rows
 from walkvec.graph.labels import repeated

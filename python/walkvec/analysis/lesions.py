@@ -15,9 +15,8 @@ from walkvec.embedding.vectors import centered, unit_rows
 from walkvec.graph import Graph, as_graph
 from walkvec.graph.edges import Edges
 from walkvec.methods import embed
-from walkvec.methods.api import run_method, warm_start
-from walkvec.methods.settings import repeatable
-from walkvec.training.fit import Run
+from walkvec.methods.recipe import Recipe
+from walkvec.training.run import Run
 
 
 def control_lesion(
@@ -71,18 +70,16 @@ def virtual_lesions(
         np.flatnonzero(graph.linked()) if regions is None else np.atleast_1d(graph.index(regions))
     )
     intact = embed(graph, preset=preset, seed=seed, n_jobs=n_jobs, **options)
-    settings = repeatable(intact.settings)
-    start = warm_start(intact, graph.nodes, settings)
+    recipe = Recipe.repeating(intact.provenance)
+    start = recipe.warm_start(intact, graph.nodes)
     edges = graph.edges()
     edges = edges if graph.directed else edges.select(edges.sources <= edges.targets)
     weights = edges.dense_weights()
 
     def profiles(left: Array, *path: int) -> tuple[Array, Array]:
         lesioned: Graph = graph.with_edges(Edges(edges.size, edges.sources, edges.targets, left))
-        run = Run(settings, seeds.spawn(seed, seeds.SUBJECT, *path), start=start)
-        return run_method(
-            lesioned, run, settings["repeats"]
-        ).vectors, lesioned.to_numpy() / weights.max()
+        run = Run(seeds.spawn(seed, seeds.SUBJECT, *path), start=start)
+        return recipe.run(lesioned, run).vectors, lesioned.to_numpy() / weights.max()
 
     # The baseline gets the same further training as the lesions, so that this is not a change.
     baseline = profiles(weights)

@@ -12,10 +12,10 @@ import walkvec as wv
 from walkvec._support.checks import count
 from walkvec._support.extras import optional
 from walkvec._support.files import check_output
-from walkvec.cli.options import EMBEDDING, FC_KIND, FILE, READING, TABLE_OUTPUT, option
+from walkvec.cli.options import EMBEDDING, FC_KIND, FILE, TABLE_OUTPUT, option
 from walkvec.cli.output import note, show_table
+from walkvec.cli.reading import READING
 from walkvec.io.write_tables import check_table_output, write_table
-from walkvec.methods.settings import setting_list
 
 SOME_FAILED = 3
 
@@ -52,9 +52,7 @@ def _embed(inputs: tuple[str, ...], arguments: dict[str, Any], **more: Any) -> w
         _source(inputs), **(_SCANS + _SPACE + EMBEDDING).given(arguments), **more
     )
     done = f"{count(int(cohort.ok.sum()), 'scan')} of {count(len(cohort.nodes), 'node')}"
-    note(
-        f"embedded {done} in {time.perf_counter() - started:.1f} s: {setting_list(cohort.settings)}"
-    )
+    note(f"embedded {done} in {time.perf_counter() - started:.1f} s: {cohort.provenance.summary()}")
     return cohort
 
 

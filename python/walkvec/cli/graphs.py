@@ -14,12 +14,15 @@ from walkvec._support import seeds
 from walkvec._support.checks import count, preview
 from walkvec._support.files import check_output
 from walkvec._support.memory import size_text
-from walkvec.cli.options import EMBEDDING, FC_KIND, FILE, READING, RUNNING, WALKING, option
+from walkvec.cli.options import EMBEDDING, FC_KIND, FILE, RUNNING, WALKING, option
 from walkvec.cli.output import note, show_table
+from walkvec.cli.reading import READING
+from walkvec.embedding.provenance import name_value_list
 from walkvec.io.write_vectors import check_embedding_output, output_form
-from walkvec.methods.settings import resolve, setting_list
+from walkvec.methods.node2vec import Node2Vec
+from walkvec.methods.recipe import resolve
 from walkvec.presets import with_preset
-from walkvec.training.fit import Run, choose_trainer, trainer_memory
+from walkvec.training.fit import choose_trainer, trainer_memory
 from walkvec.walks.export import check_walks_output, write_walks
 from walkvec.walks.walker import sampler_plan
 
@@ -35,7 +38,7 @@ def read(path: str, arguments: dict[str, Any]) -> wv.Graph:
 def fit(graph: wv.Graph, arguments: dict[str, Any], **more: Any) -> wv.Embedding:
     started = time.perf_counter()
     embedding = wv.embed(graph, **EMBEDDING.given(arguments), **more)
-    note(f"embedded in {time.perf_counter() - started:.2f} s: {setting_list(embedding.settings)}")
+    note(f"embedded in {time.perf_counter() - started:.2f} s: {embedding.provenance.summary()}")
     return embedding
 
 
@@ -119,8 +122,8 @@ def walk(path: str, output: str | None, starts: str | None, **arguments: Any) ->
     rows = None if starts is None else graph.index(typed_nodes(graph, starts))
     batches = walker.batches(starts=rows, seed=seed, n_jobs=n_jobs, **sizes)
     write_walks(output, batches, graph.nodes, arguments["progress"])
-    used = setting_list(sizes | settings | {"sampler": walker.strategy, "seed": seed})
-    note(f"wrote {count(batches.job.rows, 'walk')} to {output}: {used}")
+    used = name_value_list(sizes | settings | {"sampler": walker.strategy, "seed": seed})
+    note(f"wrote {count(batches.job.n_walks, 'walk')} to {output}: {used}")
 
 
 def typed_nodes(graph: wv.Graph, text: str) -> list[Any]:
@@ -131,13 +134,13 @@ def typed_nodes(graph: wv.Graph, text: str) -> list[Any]:
     ]
 
 
-def _facts(graph: wv.Graph, settings: dict[str, Any]) -> dict[str, Any]:
+def _facts(graph: wv.Graph, settings: Node2Vec) -> dict[str, Any]:
     linked, edges, weights = graph.linked(), graph.edges(), graph.weights
     sizes, loops = np.bincount(graph.components()), int((edges.sources == edges.targets).sum())
-    sampler, walker_bytes = sampler_plan(graph, settings["p"], settings["q"], settings["strategy"])
-    tokens = len(graph) * settings["num_walks"] * settings["walk_length"]
-    trainer = choose_trainer(settings["trainer"], len(graph), tokens, Run(settings, 0).objective())
-    bias, dimensions = f"p={settings['p']:g}, q={settings['q']:g}", settings["dimensions"]
+    sampler, walker_bytes = sampler_plan(graph, settings)
+    tokens = len(graph) * settings.num_walks * settings.walk_length
+    trainer = choose_trainer(settings.trainer, len(graph), tokens, settings.terms())
+    bias, dimensions = f"p={settings.p:g}, q={settings.q:g}", settings.dimensions
     trainer_bytes = trainer_memory(trainer, len(graph), dimensions)
 
     def listed(chosen: Any) -> str:
@@ -172,7 +175,7 @@ def info(path: str, list_nodes: bool | None, dimensions: int | None, **arguments
         click.echo("\n".join(map(str, graph.nodes.tolist())))
         return
     settings = resolve(
-        "node2vec", given.pop("preset", "network"), given | {"dimensions": dimensions}
+        Node2Vec, "node2vec", given.pop("preset", "network"), given | {"dimensions": dimensions}
     )
     for name, value in _facts(graph, settings).items():
         click.echo(f"{name:<12}{value}")

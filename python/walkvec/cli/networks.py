@@ -15,7 +15,6 @@ from walkvec.cli.options import (
     EMBEDDING,
     FILE,
     KIND,
-    READING,
     RUNNING,
     TABLE_OUTPUT,
     TRAINING,
@@ -23,6 +22,7 @@ from walkvec.cli.options import (
     option,
 )
 from walkvec.cli.output import note, show_table
+from walkvec.cli.reading import READING
 from walkvec.embedding.vectors import EDGE_OPERATORS
 from walkvec.io.write_tables import check_table_output, write_table
 

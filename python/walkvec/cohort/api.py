@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import inspect
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from walkvec._support import memory, seeds
-from walkvec._support.checks import check_choice, collecting_notices, count, notice, preview
+from walkvec._support.checks import collecting_notices, count, notice, preview
 from walkvec._support.files import PathLike, check_output, replacing
 from walkvec._support.threads import thread_count
 from walkvec.cohort.cohort import Cohort
@@ -22,12 +22,10 @@ from walkvec.cohort.space import Loader, Space, graph_digest
 from walkvec.embedding import Embedding
 from walkvec.embedding.embedding import as_embedding
 from walkvec.io.files import split_options
-from walkvec.methods import embed
+from walkvec.methods.recipe import RECIPE_OPTIONS, Recipe
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_EMBED_OPTIONS = set(inspect.signature(embed).parameters) - {"graph", "init"}
 
 
 def _survey(
@@ -39,7 +37,7 @@ def _survey(
     **naming: Any,
 ) -> tuple[list[Scan], pd.DataFrame, Loader]:
     reading, rules = split_options(
-        {name: v for name, v in options.items() if name not in _EMBED_OPTIONS}
+        {name: v for name, v in options.items() if name not in RECIPE_OPTIONS}
     )
     scans = find_scans(
         graphs, reading=reading, ignored=[phenotypes, options.get("nodes"), *ignored], **naming
@@ -172,22 +170,20 @@ def embed_cohort(
     scans, table, loader = _survey(
         graphs, phenotypes, id_column, options, [cache, reference, *ignore], **naming
     )
-    options = {name: v for name, v in options.items() if name in _EMBED_OPTIONS and v is not None}
+    options = {name: v for name, v in options.items() if name in RECIPE_OPTIONS and v is not None}
     folder = None if cache is None else Path(cache).resolve()
     if reference is not None:
         reference = as_embedding("reference", getattr(reference, "reference", reference))
-        seed = reference.settings.get("seed") if seed is None else seed
+        seed = reference.provenance.seed if seed is None else seed
     seed = _lasting_seed(seed, folder)
     with on_cluster(scheduler):
         if reference is None:
-            check_choice(
-                "a cohort's method",
-                options.get("method", "node2vec"),
-                ("node2vec", "deepwalk", "struc2vec"),
-            )
-            if options.get("trainer") == "gensim":
-                raise ValueError('a cohort needs a warm start, which trainer="gensim" lacks')
             training, chosen = _training_scans(scans, train), {"preset": "connectome"} | options
+            # A mapping of p or q is checked once the nodes are known.
+            checked: dict[str, Any] = {
+                name: v for name, v in chosen.items() if name not in ("p", "q")
+            }
+            Recipe.given(**checked).require_cohorts()
             reference = fit_reference(training, loader, chosen, seed, threads, progress)
             loader, options = Loader(loader.reading, loader.options), {}
         elif train is not None:
@@ -206,7 +202,7 @@ def _embed_scans(
     threads: int,
     progress: bool | None,
 ) -> Cohort:
-    reference = space.reference
+    reference, provenance = space.reference, space.reference.provenance
     memory.require(
         2 * len(scans) * reference.vectors.nbytes, "the cohort's vectors", "embed it in parts"
     )
@@ -218,7 +214,7 @@ def _embed_scans(
     losses, digests, failures, notes = np.full(len(scans), np.nan), [""] * len(scans), [], []
     remarks: dict[str, list[str]] = {}
     opposed = []
-    directed = reference.settings.get("graph", {}).get("directed", False)
+    directed = provenance.directed
 
     sources = [scan.source for scan in scans]
     for row, outcome in enumerate(
@@ -257,7 +253,7 @@ def _embed_scans(
         reference,
         table,
         {scan.name: failure for scan, failure in zip(scans, failures, strict=True) if failure},
-        reference.settings | {"seed": space.seed, "reference_seed": reference.settings.get("seed")},
+        replace(provenance, seed=space.seed, reference_seed=provenance.seed).as_settings(),
         all("subject" in scan.fields for scan in scans),
         stability,
         partial(_reloaded, loader, scans, digests),

@@ -19,6 +19,7 @@ from walkvec.cohort import functional, prediction
 from walkvec.cohort.phenotypes import OWN_COLUMNS, scan_table
 from walkvec.cohort.scans import Scan
 from walkvec.embedding import Embedding
+from walkvec.embedding.provenance import Provenance
 from walkvec.embedding.vectors import FEATURE_KINDS, features
 from walkvec.graph import Graph
 from walkvec.graph.edges import Edges
@@ -26,6 +27,7 @@ from walkvec.graph.inputs import RawGraph
 from walkvec.graph.labels import label_array
 from walkvec.io import store
 from walkvec.io.write_vectors import dimension_names
+from walkvec.methods.recipe import Recipe
 
 
 @dataclass(eq=False, repr=False)
@@ -62,6 +64,11 @@ class Cohort:
         failed = f", {len(self.failed):,} failed" if self.failed else ""
         shape = f"{count(len(self.nodes), 'node')}, {count(self.reference.dimensions, 'dimension')}"
         return f"<Cohort: {count(len(self), 'scan')}, {shape}{failed}>"
+
+    @property
+    def provenance(self) -> Provenance:
+        """`settings` as a typed record."""
+        return Provenance.of(self.settings)
 
     @property
     def nodes(self) -> Array:
@@ -130,7 +137,7 @@ class Cohort:
         if kind in FEATURE_KINDS:
             return features(self.vectors, self.context, self.isolated, kind).reshape(len(self), -1)
         pairs = np.triu(np.ones((len(self.nodes),) * 2, bool), 1)
-        if kind == "edges" and self.settings.get("graph", {}).get("directed"):
+        if kind == "edges" and self.provenance.directed:
             pairs |= pairs.T
         memory.require(4 * len(self) * int(pairs.sum()), f"the {kind} features", "use fewer scans")
         values = np.full((len(self), int(pairs.sum())), np.nan, np.float32)
@@ -253,7 +260,7 @@ class Cohort:
             groups.iloc[rows],
             [column.iloc[rows] for column in others],
             permutations,
-            seeds.resolve(self.settings["seed"] if seed is None else seed),
+            seeds.resolve(self.provenance.seed if seed is None else seed),
         )
 
     def predict(
@@ -274,9 +281,9 @@ class Cohort:
         """
         who, values = self._people(people), self.column(target)
         rows = self._complete([who, values])
-        seed = seeds.resolve(self.settings["seed"] if seed is None else seed)
+        seed = seeds.resolve(self.provenance.seed if seed is None else seed)
         embedder = prediction.FoldEmbedder(
-            self._graph, rows, self.reference.settings, seed, n_jobs, progress
+            self._graph, rows, Recipe.repeating(self.reference.provenance), seed, n_jobs, progress
         )
         edges = self.features("edges")[rows]
         return prediction.cross_validate(
@@ -369,7 +376,7 @@ def load_cohort(path: PathLike) -> Cohort:
         for name in about["numeric"]:
             table[name] = pd.to_numeric(table[name])
         table.attrs = about["attrs"]
-        directed = about["settings"].get("graph", {}).get("directed", False)
+        directed = Provenance.of(about["settings"]).directed
         return Cohort(
             arrays["vectors"],
             arrays["context"],

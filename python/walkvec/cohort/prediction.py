@@ -18,7 +18,7 @@ from walkvec.cohort.parallel import for_each
 from walkvec.cohort.space import MeanGraph, Space
 from walkvec.graph import Graph
 from walkvec.methods import embed
-from walkvec.methods.settings import repeatable
+from walkvec.methods.recipe import Recipe
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class FoldEmbedder:
 
     graph: Callable[[int], Graph]
     rows: Array
-    settings: dict[str, Any]
+    recipe: Recipe
     seed: int
     n_jobs: int | None
     progress: bool | None
@@ -40,9 +40,7 @@ class FoldEmbedder:
             mean.add(self.graph(row))
         with collecting_notices():
             group = Graph(mean.graph(), nodes=first.nodes)
-            reference = embed(
-                group, seed=self.seed, n_jobs=self.n_jobs, **repeatable(self.settings)
-            )
+            reference = embed(group, seed=self.seed, n_jobs=self.n_jobs, **self.recipe.arguments())
         space = Space(reference, self.seed)
 
         def unit_vectors(row: int) -> Array:

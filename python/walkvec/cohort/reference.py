@@ -12,10 +12,11 @@ from walkvec.cohort.parallel import for_each
 from walkvec.cohort.scans import Scan
 from walkvec.cohort.space import Loader, MeanGraph, node_names
 from walkvec.embedding import Embedding
+from walkvec.embedding.provenance import CohortOrigin
 from walkvec.graph import Graph
 from walkvec.graph.labels import label_array
 from walkvec.methods import embed
-from walkvec.methods.settings import repeatable
+from walkvec.methods.recipe import Recipe
 
 _WEIGHT_RULES = ("transform", "density")
 
@@ -92,19 +93,19 @@ def fit_reference(
         if len(first) == len(graph) and np.array_equal(first.nodes, input_nodes)
         else named.node_info
     )
-    rules = first.settings | loader.options
-    reference.settings["graph"] = rules | {"directed": graph.directed}
-    reference.settings["cohort"] = {
-        "scans": mean.size,
-        "direction_stated": loader.options.get("directed") is not None,
-        "input_nodes": None if np.array_equal(input_nodes, graph.nodes) else input_nodes.tolist(),
-    }
+    origin = CohortOrigin(
+        scans=mean.size,
+        direction_stated=loader.options.get("directed") is not None,
+        input_nodes=None if np.array_equal(input_nodes, graph.nodes) else input_nodes.tolist(),
+    )
+    rules = first.settings | loader.options | {"directed": graph.directed}
+    reference.settings = replace(reference.provenance, graph=rules, cohort=origin).as_settings()
     return reference
 
 
 def node_orders(reference: Embedding) -> tuple[Any, ...]:
     """The reference's nodes as the input files call them, then as the results do."""
-    input_nodes = reference.settings.get("cohort", {}).get("input_nodes")
+    input_nodes = (reference.provenance.cohort or CohortOrigin()).input_nodes
     return (
         (reference.nodes,) if input_nodes is None else (label_array(input_nodes), reference.nodes)
     )
@@ -112,13 +113,16 @@ def node_orders(reference: Embedding) -> tuple[Any, ...]:
 
 def loader_for(reference: Embedding, loader: Loader, options: dict[str, Any]) -> Loader:
     """A loader with the reference's nodes and rules. Options that contradict it are an error."""
-    stored = dict(reference.settings.get("graph", {}))
-    if not reference.settings.get("cohort", {}).get("direction_stated"):
+    provenance = reference.provenance
+    stored = dict(provenance.graph or {})
+    if not (provenance.cohort and provenance.cohort.direction_stated):
         stored.pop("directed", None)
-    settled = repeatable(reference.settings) | {name: stored.get(name) for name in _WEIGHT_RULES}
+    settled = Recipe.repeating(provenance).arguments()
+    settled |= {name: stored.get(name) for name in _WEIGHT_RULES}
     given = options | {name: loader.options.get(name) for name in _WEIGHT_RULES}
     for name, value in given.items():
-        if value is not None and not np.array_equal(value, settled.get(name)):  # type: ignore[arg-type]
+        known: list[Any] = [settled.get(name), provenance.asked.get(name)]
+        if value is not None and not any(np.array_equal(value, own) for own in known):
             raise ValueError(
                 f"the reference was made with {name}={settled.get(name)!r}, not {value!r}; "
                 "leave that option out, or build a new reference"

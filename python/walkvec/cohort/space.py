@@ -22,9 +22,8 @@ from walkvec.graph.labels import difference, label_array, sorting_order
 from walkvec.io import store
 from walkvec.io.files import chosen_graph, file_errors, is_path, named_graph, raw_graphs
 from walkvec.io.options import ReadOptions
-from walkvec.methods.api import require_edges, run_method, warm_start
-from walkvec.methods.settings import repeatable
-from walkvec.training.fit import Run
+from walkvec.methods.recipe import Recipe, require_edges
+from walkvec.training.run import Run
 
 
 def digest(*parts: Any) -> str:
@@ -152,14 +151,14 @@ class Space:
     cache: Path | None = None
 
     @cached_property
-    def _settings(self) -> dict[str, Any]:
-        return repeatable(self.reference.settings)
+    def _recipe(self) -> Recipe:
+        return Recipe.repeating(self.reference.provenance)
 
     @cached_property
     def _digest(self) -> str:
         reference = self.reference
         arrays = reference.vectors, reference.context, reference.isolated
-        return digest(*arrays, self._settings, self.seed, _core.VERSION, np.__version__)
+        return digest(*arrays, self._recipe.arguments(), self.seed, _core.VERSION, np.__version__)
 
     def embed(self, graph: Graph) -> Embedding:
         content = graph_digest(graph)
@@ -169,9 +168,8 @@ class Space:
                 return load(kept)
         # The seed comes from the graph itself, so neither its name nor its place matters.
         seed = seeds.spawn(self.seed, seeds.SUBJECT, int(content, 16))
-        start = warm_start(self.reference, self.reference.nodes, self._settings)
-        run = Run(self._settings, seed, start=start)
-        embedding = run_method(graph, run, self._settings.get("repeats", 1))
+        start = self._recipe.warm_start(self.reference, self.reference.nodes)
+        embedding = self._recipe.run(graph, Run(seed, start=start))
         if kept:
             embedding.save(kept)
         return embedding

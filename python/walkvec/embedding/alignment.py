@@ -69,7 +69,7 @@ def align(embedding: Embedding, reference: Embedding, *, method: str = "context"
         context,
         reference.nodes,
         isolated.copy(),
-        embedding.settings | {"aligned": method},
+        replace(embedding.provenance, aligned=method).as_settings(),
         embedding.loss,
         {name: [values[row] for row in order] for name, values in embedding.node_info.items()},
         None if embedding.stability is None else embedding.stability[rows],

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from walkvec._support import memory
-from walkvec._support.checks import Array, check_choice, check_int, count, show
+from walkvec._support.checks import Array, check_choice, check_int, count, preview, show
 from walkvec._support.extras import optional
 from walkvec._support.files import PathLike
+from walkvec.embedding.provenance import Provenance
+from walkvec.embedding.search import CosineSearch
 from walkvec.embedding.vectors import EDGE_OPERATORS, features, unit_rows
-from walkvec.graph.labels import Labelled, label_array
+from walkvec.graph.labels import Labelled, distinct_labels, label_array
 from walkvec.io import store, write_vectors
 from walkvec.io.write_tables import label_texts
 
@@ -44,7 +46,7 @@ class Embedding(Labelled):
     loss: Array = field(default_factory=lambda: np.empty(0))
     node_info: dict[str, list[Any]] = field(default_factory=dict)
     stability: Array | None = None
-    _kept: tuple[Any, Array] | None = field(default=None, init=False)
+    _search: CosineSearch | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         self.vectors = np.ascontiguousarray(self.vectors, np.float32)
@@ -58,6 +60,9 @@ class Embedding(Labelled):
             and shape[:1] == self.nodes.shape == self.isolated.shape
         ):
             raise ValueError("vectors, context, nodes and isolated need one row for each node")
+        columns = self.node_info | ({} if self.stability is None else {"stability": self.stability})
+        if uneven := [name for name, values in columns.items() if len(values) != len(self)]:
+            raise ValueError(f"{preview(uneven)} must have one value for each node")
 
     def __len__(self) -> int:
         return len(self.nodes)
@@ -68,6 +73,11 @@ class Embedding(Labelled):
     @property
     def dimensions(self) -> int:
         return int(self.vectors.shape[1])
+
+    @property
+    def provenance(self) -> Provenance:
+        """`settings` as a typed record, with what was asked apart from what was found."""
+        return Provenance.of(self.settings)
 
     def features(self, kind: str = "vectors") -> Array:
         """A new array with a row for each node.
@@ -109,12 +119,10 @@ class Embedding(Labelled):
         row = self._rows.get(node) or self.index([node])[0]
         if self.isolated[row]:
             raise ValueError(f"{show(node)} is isolated, so no node is near it")
-        # A sample of the rows tells when the directions that were kept have gone stale.
-        key = center, self.vectors[:: 1 + len(self) // 16].tobytes()
-        if self._kept is None or self._kept[0] != key:
-            self._kept = key, self._directions(center)
-        directions = self._kept[1]
-        cosines = directions @ directions[row]
+        search = self._search
+        if search is None or not search.fits(self.vectors, self.isolated, center):
+            search = self._search = CosineSearch(self.vectors, self.isolated, center)
+        cosines = search.cosines(self.vectors, row)
         cosines[self.isolated] = cosines[row] = -np.inf
         top = min(check_int("top", top), len(self) - 1 - int(np.count_nonzero(self.isolated)))
         nearest = np.sort(np.argpartition(cosines, -top)[len(self) - top :])
@@ -196,16 +204,21 @@ class Embedding(Labelled):
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, Array]) -> Embedding:
-        return cls(
+        embedding = cls(
             arrays["vectors"],
             arrays["context"],
-            store.decode_labels("nodes", arrays),
+            distinct_labels(store.decode_labels("nodes", arrays)),
             arrays["isolated"],
-            store.from_json(arrays["settings"]),
+            store.dict_from_json(arrays, "settings"),
             arrays["loss"],
-            store.from_json(arrays["node_info"]),
+            store.dict_from_json(arrays, "node_info"),
             arrays.get("stability"),
         )
+        if embedding.loss.ndim != 1 or np.ndim(arrays.get("stability", [])) != 1:
+            raise ValueError("loss and stability must be one-dimensional")
+        if not embedding.vectors.size:
+            raise ValueError("it holds no vectors")
+        return embedding
 
 
 def load(path: PathLike) -> Embedding:

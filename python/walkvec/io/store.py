@@ -47,6 +47,12 @@ def from_json(array: Array) -> Any:
     return json.loads(str(array))
 
 
+def dict_from_json(arrays: dict[str, Array], name: str) -> dict[str, Any]:
+    if not isinstance(value := from_json(arrays[name]), dict):
+        raise ValueError(f"{name} must be a JSON object")
+    return value
+
+
 def encode_labels(name: str, labels: Array) -> dict[str, Array]:
     """Integers and plain strings as they are, so that `np.load` shows them; others as JSON."""
     if labels.dtype != object:

@@ -1,7 +1,6 @@
 """From a graph, or from walks, to an `Embedding`.
 
-A method is a module with `prepare(graph, settings, threads)`, which does the work that repeats
-share and returns a function from a `Run` to a `Fit`.
+A method is a module that declares a `Method`, and a line in `registry.py`.
 """
 
 from walkvec.methods.api import embed, train

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -12,17 +12,34 @@ from walkvec import _core
 from walkvec._support import memory, seeds
 from walkvec._support.checks import Array
 from walkvec._support.progress import progress_bar
+from walkvec._support.settings import choice, number
 from walkvec._support.threads import serial_blas, slices, thread_map
 from walkvec.graph import Graph
 from walkvec.graph.edges import Edges
-from walkvec.training.fit import Run, require_memory
-from walkvec.training.objective import Fit
+from walkvec.methods.method import Fitter, Method
+from walkvec.training import tuned
+from walkvec.training.fit import require_memory
 from walkvec.training.optimizer import RowOptimizer
+from walkvec.training.run import Fit, Run
+from walkvec.training.settings import Epochs
 
-_PASSES_PER_EPOCH = 20
 _SHARD_EDGES = 1024
 # Up to this size a dense decomposition is the quicker one.
 _DENSE_NODES = 1200
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Factorization(Epochs):
+    pairs: str = choice(
+        ("all", "edges"), "Whether factorization fits all pairs or the edges alone."
+    )
+    regularization: float = number(
+        0.1, "The L2 term of factorization on the edges, over the mean weight.", low=0
+    )
+
+    def unused(self) -> dict[str, str]:
+        names = ("regularization", "epochs") if self.pairs == "all" else ()
+        return super().unused() | dict.fromkeys(names, 'to pairs="all"')
 
 
 def _decompose(
@@ -47,10 +64,12 @@ def _decompose(
     return left[:, order], np.maximum(values[order], 0), right[:, order]
 
 
-def _fit_all_pairs(edges: Edges, directed: bool, run: Run) -> tuple[Array, list[float]]:
+def _fit_all_pairs(
+    edges: Edges, directed: bool, settings: Factorization, run: Run
+) -> tuple[Array, list[float]]:
     from scipy.sparse import csr_array
 
-    weights, dimensions = edges.dense_weights(), run.settings["dimensions"]
+    weights, dimensions = edges.dense_weights(), settings.dimensions
     matrix = csr_array((weights, (edges.sources, edges.targets)), shape=(edges.size, edges.size))
     memory.require(60 * edges.size * dimensions, "the eigensolver", "use fewer dimensions")
     left, values, right = _decompose(
@@ -78,22 +97,24 @@ def edge_gradient(table: Array, ids: Array, weights: Array, penalties: Array, ou
     return float(errors @ errors + (shares * lengths).sum()) / 2
 
 
-def _fit_edges(edges: Edges, directed: bool, run: Run) -> tuple[Array, list[float]]:
+def _fit_edges(
+    edges: Edges, directed: bool, settings: Factorization, run: Run
+) -> tuple[Array, list[float]]:
     """Ahmed et al. 2013: half the squared error on the edges, plus an L2 term."""
-    dimensions, rng = run.settings["dimensions"], seeds.generator(run.seed, seeds.TRAINING)
+    dimensions, rng = settings.dimensions, seeds.generator(run.seed, seeds.TRAINING)
     require_memory("stream", edges.size, dimensions)
     edges = edges if directed else edges.select(edges.sources <= edges.targets)
     ids = np.stack([edges.sources, edges.targets + directed * edges.size]).astype(np.int32)
     weights = edges.dense_weights().astype(np.float32)
     table = rng.standard_normal(((1 + directed) * edges.size, dimensions), np.float32)
-    table *= 0.1 / dimensions**0.5
+    table *= tuned.EDGE_START_SPREAD / dimensions**0.5
     uses = np.bincount(ids.ravel(), minlength=len(table))
     table[uses == 0] = 0
-    penalties = (run.settings["regularization"] / np.maximum(uses, 1)).astype(np.float32)
-    optimizer = RowOptimizer(table, prior=0.01 / dimensions)
+    penalties = (settings.regularization / np.maximum(uses, 1)).astype(np.float32)
+    optimizer = RowOptimizer(table, prior=tuned.EDGE_ADAGRAD_PRIOR / dimensions)
     batch = int(np.clip(len(weights) // 10, 1, 16 * _SHARD_EDGES))
     gradients = np.zeros((2 * batch + 1, dimensions), np.float32)
-    passes, history = _PASSES_PER_EPOCH * run.settings["epochs"], []
+    passes, history = tuned.EDGE_PASSES_PER_EPOCH * settings.epochs, []
 
     def shard(chosen: Array, part: slice) -> float:
         out = gradients[: 2 * len(chosen)].reshape(2, len(chosen), -1)[:, part]
@@ -107,7 +128,7 @@ def _fit_edges(edges: Edges, directed: bool, run: Run) -> tuple[Array, list[floa
                 loss += sum(map_(partial(shard, chosen), slices(len(chosen), _SHARD_EDGES)))
                 gradients[2 * len(chosen)] = 0
                 scatter = partial(
-                    optimizer.scatter, gradients=gradients, rate=0.4 / dimensions**0.5
+                    optimizer.scatter, gradients=gradients, rate=tuned.EDGE_RATE / dimensions**0.5
                 )
                 map_(scatter, _core.group(ids[:, chosen].ravel()))
             history.append(loss)
@@ -115,7 +136,7 @@ def _fit_edges(edges: Edges, directed: bool, run: Run) -> tuple[Array, list[floa
     return table.reshape(-1, edges.size, dimensions), history
 
 
-def prepare(graph: Graph, settings: dict[str, Any], threads: int) -> Callable[[Run], Fit]:
+def prepare(graph: Graph, settings: Factorization, threads: int) -> Fitter:
     linked = graph.linked()
     edges = graph.edges().renumbered(np.where(linked, np.cumsum(linked) - 1, -1), int(linked.sum()))
     # In units of the mean weight, one step size and one L2 term suit every graph.
@@ -128,10 +149,19 @@ def prepare(graph: Graph, settings: dict[str, Any], threads: int) -> Callable[[R
     edges = edges._replace(weights=edges.dense_weights() / unit)
 
     def fit(run: Run) -> Fit:
-        solve = _fit_all_pairs if settings["pairs"] == "all" else _fit_edges
-        table, history = solve(edges, graph.directed, run)
-        result = np.zeros((2, len(graph), settings["dimensions"]), np.float32)
+        solve = _fit_all_pairs if settings.pairs == "all" else _fit_edges
+        table, history = solve(edges, graph.directed, settings, run)
+        result = np.zeros((2, len(graph), settings.dimensions), np.float32)
         result[:, linked] = table * np.float32(unit**0.5)
         return Fit(result[0], result[1], ~linked, [loss * unit**2 for loss in history])
 
     return fit
+
+
+FACTORIZATION = Method(
+    "factorization",
+    "their dot product is their edge's weight",
+    "graph factorization (Ahmed et al. 2013)",
+    Factorization,
+    prepare,
+)

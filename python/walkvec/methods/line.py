@@ -1,66 +1,67 @@
-"""LINE (Tang et al. 2015): skip-gram in which the only pairs are the edges."""
+"""LINE: skip-gram in which the only pairs are the edges."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from walkvec._support.checks import check_choice
+from walkvec._support.settings import option
 from walkvec.embedding.vectors import unit_rows
 from walkvec.graph import Graph
-from walkvec.training.fit import Run, choose_trainer, fit_corpus, fit_matrix, require_memory
-from walkvec.training.objective import Fit
-from walkvec.walks import Walker
-from walkvec.walks.corpus import WalkedCorpus
+from walkvec.methods.method import Fitter, Method
+from walkvec.training.fit import fit_pairs
+from walkvec.training.pairs import EdgePairs
+from walkvec.training.run import Fit, Run
+from walkvec.training.settings import NegativeSampling
 
-# An epoch draws each edge this often on average, counting at least 20 edges for each node.
-_DRAWS_PER_EDGE = 25
+_ORDERS = ("first", "second", "both")
 
 
-def _fit_order(graph: Graph, run: Run, dimensions: int, first_order: bool) -> Fit:
-    # First-order proximity has no direction.
-    graph = Graph(graph, directed=False) if first_order and graph.directed else graph
-    objective = replace(
-        run.objective(), dimensions=dimensions, tied=first_order, forward_only=graph.directed
+def _check_order(name: str, value: Any) -> str:
+    return str(check_choice(name, {"1": "first", "2": "second"}.get(str(value), value), _ORDERS))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Line(NegativeSampling):
+    order: str = option(
+        "both",
+        _ORDERS,
+        "LINE's proximity: a shared edge, shared neighbours, or half the dimensions for each.",
+        _check_order,
     )
-    edges = graph.edges()
-    weights = edges.dense_weights() / edges.dense_weights().max()
-    draws = max(len(weights), 20 * len(graph))
-    weights *= draws / weights.sum()
-    trainer = choose_trainer(
-        run.settings["trainer"], len(graph), 2 * _DRAWS_PER_EDGE * draws, objective
-    )
-    if trainer == "counts":
-        require_memory(trainer, len(graph), dimensions)
-        counts = np.zeros((len(graph), len(graph)), np.float32)
-        counts[edges.sources, edges.targets] = np.maximum(_DRAWS_PER_EDGE * weights, 1e-12)
-        return fit_matrix(counts, objective, run)
-    # A one-step walk from a node drawn by its strength is an edge drawn by its weight.
-    strengths = np.bincount(edges.sources, weights, len(graph))
-    starts = np.repeat(
-        np.arange(len(graph)), np.maximum(strengths.round(), graph.degrees > 0).astype(int)
-    )
-    job = Walker(graph, n_jobs=run.threads).job(_DRAWS_PER_EDGE, 2, starts, run.seed)
-    streamed = replace(run, settings=run.settings | {"trainer": trainer})
-    return fit_corpus(WalkedCorpus(job, len(graph)), streamed, objective)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.trainer == "gensim":
+            raise ValueError('trainer="gensim" does not apply to line')
+        if self.order == "both" and self.dimensions < 2:
+            raise ValueError('order="both" needs at least 2 dimensions, one for each order')
 
 
-def prepare(graph: Graph, settings: dict[str, Any], threads: int) -> Callable[[Run], Fit]:
-    dimensions, order = settings["dimensions"], settings["order"]
-    if order == "both" and dimensions < 2:
-        raise ValueError('order="both" needs at least 2 dimensions, one for each order')
+def prepare(graph: Graph, settings: Line, threads: int) -> Fitter:
+    def fit_order(run: Run, dimensions: int, *, first: bool) -> Fit:
+        # First-order proximity has no direction.
+        source = Graph(graph, directed=False) if first and graph.directed else graph
+        objective = replace(
+            settings.terms(), dimensions=dimensions, tied=first, forward_only=source.directed
+        )
+        return fit_pairs(EdgePairs(source), objective, settings.trainer, run)
 
     def fit(run: Run) -> Fit:
-        if order != "both":
-            return _fit_order(graph, run, dimensions, order == "first")
-        first = _fit_order(graph, run, dimensions // 2, True)
-        second = _fit_order(graph, run, dimensions - dimensions // 2, False)
+        if settings.order != "both":
+            return fit_order(run, settings.dimensions, first=settings.order == "first")
+        first = fit_order(run, settings.dimensions // 2, first=True)
+        second = fit_order(run, settings.dimensions - settings.dimensions // 2, first=False)
         # The paper scales both halves to length 1, so that neither outweighs the other.
         vectors = np.hstack([unit_rows(first.vectors), unit_rows(second.vectors)])
         context = np.hstack([unit_rows(first.context), unit_rows(second.context)])
         loss = [a + b for a, b in zip(first.loss[::-1], second.loss[::-1], strict=False)][::-1]
-        return Fit(vectors, context, first.isolated & second.isolated, loss, second.report)
+        return Fit(vectors, context, first.isolated & second.isolated, loss, second.found)
 
     return fit
+
+
+LINE = Method("line", "they share an edge or neighbours", "LINE (Tang et al. 2015)", Line, prepare)

@@ -6,27 +6,37 @@ of similar degree for each node, and a bounded number of layers. Weights and dir
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from walkvec import _core
 from walkvec._support import memory
 from walkvec._support.checks import Array
+from walkvec._support.settings import integer, number
 from walkvec.graph import Graph
 from walkvec.graph.edges import Edges
 from walkvec.graph.inputs import RawGraph
-from walkvec.training.fit import Run, fit_corpus
-from walkvec.training.objective import Fit
+from walkvec.methods.method import Fitter, Method
+from walkvec.training.fit import fit_pairs
+from walkvec.training.pairs import WalkPairs
+from walkvec.training.run import Fit, Run
+from walkvec.training.settings import SkipGram
 from walkvec.walks import Walker
 from walkvec.walks.corpus import StoredCorpus
-from walkvec.walks.walker import Batches
+from walkvec.walks.jobs import Adjacency, Batches
+from walkvec.walks.model import WalkSizes
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Struc2Vec(SkipGram, WalkSizes):
+    layers: int = integer(6, "struc2vec's most layers: rings of neighbours to compare.", high=32)
+    stay: float = number(0.3, "struc2vec's chance of a step within the layer.", low=0.01, high=1)
 
 
 def candidate_pairs(graph: Graph) -> Edges:
-    """Each node with those nearest in degree, the lower row first."""
+    """Each node with those nearest in degree, the lower index first."""
     degrees, edges = graph.degrees, graph.edges()
     # Among equal degrees, the neighbours' degrees are the best guess at who is alike.
     order = np.lexsort((np.bincount(edges.sources, degrees[edges.targets], len(graph)), degrees))
@@ -52,7 +62,7 @@ def role_distances(graph: Graph, pairs: Edges, layers: int, threads: int) -> Arr
     memory.require(size, "struc2vec's rings and layers", "use fewer layers")
     distances = np.empty((len(pairs.sources), layers), np.float32)
     ends = np.column_stack([pairs.sources, pairs.targets]).astype(np.uint32)
-    _core.role_distances(graph.offsets, graph.targets.view(np.uint32), ends, distances, threads)
+    _core.role_distances(Adjacency.of(graph), ends, distances, threads)
     return distances
 
 
@@ -106,22 +116,34 @@ class _NodeWalks:
             yield np.fmod(states[:, ::2], self.nodes)  # fmod leaves the padding at -1
 
 
-def prepare(graph: Graph, settings: dict[str, Any], threads: int) -> Callable[[Run], Fit]:
+def prepare(graph: Graph, settings: Struc2Vec, threads: int) -> Fitter:
     plain = Graph(
         Graph(graph, transform="binary", self_loops=False), directed=False, transform="binary"
     )
     pairs = candidate_pairs(plain)
-    distances = role_distances(plain, pairs, settings["layers"], threads)
-    walker = Walker(multilayer_graph(pairs, distances, settings["stay"]), n_jobs=threads)
+    distances = role_distances(plain, pairs, settings.layers, threads)
+    walker = Walker(multilayer_graph(pairs, distances, settings.stay), n_jobs=threads)
 
     def fit(run: Run) -> Fit:
         batches = walker.batches(
-            num_walks=settings["num_walks"],
-            walk_length=2 * settings["walk_length"] - 1,
+            num_walks=settings.num_walks,
+            walk_length=2 * settings.walk_length - 1,
             starts=np.flatnonzero(plain.degrees),
             seed=run.seed,
             n_jobs=threads,
         )
-        return fit_corpus(StoredCorpus(_NodeWalks(batches, len(graph)), len(graph)), run)
+        pairs = WalkPairs(StoredCorpus(_NodeWalks(batches, len(graph)), len(graph)))
+        return fit_pairs(pairs, settings.terms(), settings.trainer, run)
 
     return fit
+
+
+STRUC2VEC = Method(
+    "struc2vec",
+    "they play the same role, however far apart",
+    "struc2vec (Ribeiro et al. 2017)",
+    Struc2Vec,
+    prepare,
+    warm_start=True,
+    cohorts=True,
+)

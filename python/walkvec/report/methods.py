@@ -2,33 +2,31 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from walkvec.methods.settings import setting_list
-
-_SOURCES = {
-    "node2vec": "node2vec (Grover and Leskovec 2016)",
-    "deepwalk": "DeepWalk (Perozzi et al. 2014)",
-    "struc2vec": "struc2vec (Ribeiro et al. 2017)",
-    "line": "LINE (Tang et al. 2015)",
-    "factorization": "graph factorization (Ahmed et al. 2013)",
-    "train": "skip-gram on given walks",
-}
+from walkvec.embedding.provenance import Provenance
+from walkvec.methods.recipe import Recipe
+from walkvec.methods.registry import METHODS
+from walkvec.training.settings import SkipGram
 
 
-def methods_paragraph(settings: dict[str, Any], *, cohort: bool) -> str:
-    method = _SOURCES.get(settings.get("method", ""), "an unrecorded method")
-    text = f"Nodes were embedded by {method}, with walkvec {settings.get('walkvec', '')}. "
-    if "num_walks" in settings:
-        text += (
-            f"From each node, {settings['num_walks']} random walks "
-            f"of {settings['walk_length']} nodes "
-            f"trained a model of {settings['dimensions']} dimensions with a window of "
-            f"{settings['window']}. "
-        )
+def _method_sentences(provenance: Provenance) -> list[str]:
+    name, version = provenance.asked.get("method"), f"walkvec {provenance.walkvec or ''}".strip()
+    if name in METHODS:
+        recipe = Recipe.repeating(provenance)
+        source, sentences = recipe.method.citation, recipe.settings.sentences()
+    elif name == "train":
+        source, sentences = "training on given walks", SkipGram.within(provenance.asked).sentences()
+    else:
+        source, sentences = "an unrecorded method", []
+    return [f"Nodes were embedded by {source}, with {version}.", *sentences]
+
+
+def methods_paragraph(provenance: Provenance, *, cohort: bool) -> str:
+    sentences = _method_sentences(provenance)
     if cohort:
-        scans = settings.get("cohort", {}).get("scans")
-        text += f"A reference was fitted to the mean of {scans} scans. " if scans else ""
-        text += "Each scan's fit started from the reference, which puts all scans in one space. "
-    text += "Similarity is the cosine between vectors after their mean is removed. "
-    return text + f"All settings: {setting_list(settings)}."
+        if provenance.cohort and (scans := provenance.cohort.scans):
+            sentences.append(f"A reference was fitted to the mean of {scans} scans.")
+        sentences.append(
+            "Each scan's fit started from the reference, which puts all scans in one space."
+        )
+    sentences.append("Similarity is the cosine between vectors after their mean is removed.")
+    return " ".join([*sentences, f"All settings: {provenance.summary()}."])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import io
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import resources
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,8 +16,10 @@ from walkvec._support.extras import optional
 from walkvec._support.files import PathLike, check_output, replacing
 from walkvec.embedding import Embedding
 from walkvec.graph import Graph, as_graph
+from walkvec.methods.registry import METHODS
 from walkvec.report.methods import methods_paragraph
 from walkvec.walks import Walker
+from walkvec.walks.model import WalkModel
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -80,16 +82,12 @@ def _embedding_section(title: str, embedding: Embedding, graph: Graph, whose: st
     section.draw(f"The weights of {whose}.", plot.matrix, graph)
     section.draw("The similarity of each two nodes.", plot.matrix, embedding)
     section.draw("The vectors on their first two principal components.", plot.projection, embedding)
-    if embedding.settings.get("method") in ("node2vec", "deepwalk"):
-        names = ("p", "q", "extended", "gamma", "restart")
-        walker = Walker(
-            graph,
-            strategy="rejection",
-            **{n: embedding.settings[n] for n in names if n in embedding.settings},
+    asked = embedding.provenance.asked
+    if (method := METHODS.get(asked.get("method", ""))) and method.walks_on_graph:
+        walker = Walker(graph, **replace(WalkModel.within(asked), strategy="rejection").values())
+        (steps,) = walker.walks(
+            num_walks=1, walk_length=20, starts=[graph.degrees.argmax()], seed=0
         )
-        steps = walker.walks(num_walks=1, walk_length=20, starts=[graph.degrees.argmax()], seed=0)[
-            0
-        ]
         section.draw(
             f"A walk on {whose}, with the nodes placed as in the projection.",
             plot.walk,
@@ -131,7 +129,7 @@ def subject_report(
                 fc_kind=fc_kind,
             )
         )
-    sections.append(_Section("Methods", methods_paragraph(embedding.settings, cohort=False)))
+    sections.append(_Section("Methods", methods_paragraph(embedding.provenance, cohort=False)))
     _write(path, title, graph.summary() + ".", sections)
 
 
@@ -210,7 +208,7 @@ def cohort_report(
     sections.append(
         _embedding_section("Group reference", cohort.reference, cohort.graph(example), whose)
     )
-    sections.append(_Section("Methods", methods_paragraph(cohort.settings, cohort=True)))
+    sections.append(_Section("Methods", methods_paragraph(cohort.provenance, cohort=True)))
     people = f" of {cohort.table['subject'].nunique():,} people" if cohort.people_known else ""
     _write(
         path,

@@ -10,32 +10,22 @@ from collections.abc import Callable
 
 import numpy as np
 
+from walkvec._support import seeds
 from walkvec._support.checks import Array
-from walkvec._support.threads import Map, slices
-from walkvec.training.objective import Fit, Objective, WarmStart, noise_distribution, softplus
+from walkvec._support.progress import progress_bar
+from walkvec._support.threads import Map, slices, thread_map
+from walkvec.training import tuned
+from walkvec.training.objective import Objective, noise_distribution, softplus
 from walkvec.training.optimizer import RowOptimizer
+from walkvec.training.pairs import PairSource
+from walkvec.training.run import Fit, Run, WarmStart
 
 _BLOCK_ROWS = 256
 _STEPS_PER_LOSS = 10
-_PSEUDO_COUNT = 10
 
 
 def _blocks(nodes: int) -> list[slice]:
     return slices(nodes, -(-nodes // -(-nodes // _BLOCK_ROWS)))
-
-
-def symmetric_counts(forward: Array, map_: Map) -> Array:
-    """Counts of pairs in either order, from counts in one."""
-    counts = np.empty(forward.shape, np.float32)
-    blocks = _blocks(len(forward))
-
-    def fill(rows: slice) -> None:
-        for columns in blocks:  # tiles keep the transposed reads in the cache
-            tiles = forward[rows, columns], forward[columns, rows].T
-            np.add(*tiles, out=counts[rows, columns], dtype=np.float32)
-
-    map_(fill, blocks)
-    return counts
 
 
 class CountLoss:
@@ -68,7 +58,7 @@ class CountLoss:
         map_(prepare, self._blocks)
 
     def smoothed_scores(self, smoothing: float) -> Array:
-        """log(C / N), the best score for each pair alone, drawn in from minus infinity."""
+        """log(C / N), each pair's optimal score, smoothed to stay finite where C is 0."""
 
         def fill(rows: slice) -> None:
             scores = np.multiply(self._frequency[rows], self._noise, out=self._slopes[rows])
@@ -163,7 +153,7 @@ def _factorize(
 
 def planned_steps(nodes: int, dimensions: int) -> int:
     """Small problems can afford to converge; on large ones the start has done most of the work."""
-    return int(np.clip(2e10 / (nodes**2 * (dimensions + 40)), 8, 30))
+    return int(np.clip(tuned.COUNT_WORK / (nodes**2 * (dimensions + 40)), *tuned.COUNT_STEPS))
 
 
 def _cold_start(
@@ -213,10 +203,11 @@ def fit_counts(
         counts, start = counts[np.ix_(met, met)], start and start.select(met)
     loss = CountLoss(counts, objective, map_)
     # The fewer the counts for each pair, the more they are smoothed and the vectors shrunk.
-    scarcity = _PSEUDO_COUNT * objective.window * counts.size / loss.total
-    smoothing, decay = float(np.clip(scarcity, 0.05, 3)), float(np.clip(scarcity / 4, 0.05, 0.5))
+    scarcity = tuned.PSEUDO_COUNT * objective.window * counts.size / loss.total
+    smoothing = float(np.clip(scarcity, *tuned.SMOOTHING))
+    decay = float(np.clip(scarcity / 4, *tuned.COUNT_DECAY))
     steps = planned_steps(len(counts), objective.dimensions)
-    peak_rate = 1.55 / (objective.dimensions * steps) ** 0.5
+    peak_rate = tuned.COUNT_RATE / (objective.dimensions * steps) ** 0.5
     if start and start.known.any():
         table = _warm_start(counts, start)
     else:
@@ -226,7 +217,7 @@ def fit_counts(
     gradient = np.empty_like(table)
     vectors, context = table[0], table[0 if objective.tied else 1]
     learnt = vectors if objective.tied else table.reshape(-1, objective.dimensions)
-    optimizer = RowOptimizer(learnt, momentum=0.8, memory=0.95)
+    optimizer = RowOptimizer(learnt, betas=tuned.ADAM_BETAS)
     history = []
     for step in range(steps):
         value = loss.gradient(vectors, context, gradient, measure=step % _STEPS_PER_LOSS == 0)
@@ -238,3 +229,10 @@ def fit_counts(
     history.append(loss.value(vectors, context))
     result[:, met] = vectors, context
     return Fit(result[0], result[1], ~met, history)
+
+
+def fit(pairs: PairSource, objective: Objective, run: Run) -> Fit:
+    counts, rng = pairs.counts(objective, run), seeds.generator(run.seed, seeds.TRAINING)
+    with thread_map(run.threads) as map_, progress_bar("training", 1, run.progress) as advance:
+        result = fit_counts(counts.matrix, objective, run.start, rng, map_, advance)
+    return result.finding(ended_early=counts.ended_early)

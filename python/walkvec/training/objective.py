@@ -1,7 +1,8 @@
-"""What both trainers share: the terms of the skip-gram objective, and their result."""
+"""The terms of the objective, which every trainer shares."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,28 +22,9 @@ class Objective:
     """W' is W, as in first-order LINE."""
     forward_only: bool = False
     """A node's context is what follows it, as in second-order LINE."""
-
-
-@dataclass(frozen=True)
-class WarmStart:
-    """Earlier vectors for the rows in `known`."""
-
-    vectors: Array
-    context: Array
-    known: Array
-
-    def select(self, rows: Array) -> WarmStart:
-        return WarmStart(self.vectors[rows], self.context[rows], self.known[rows])
-
-
-@dataclass(frozen=True)
-class Fit:
-    vectors: Array
-    context: Array
-    isolated: Array
-    loss: list[float]
-    report: dict[str, Any] = field(default_factory=dict)
-    """What was chosen or found on the way, to be recorded with the settings."""
+    subsample: float = 0.0
+    gensim_options: Mapping[str, Any] = field(default_factory=dict)
+    """Further terms, which only gensim's trainer has."""
 
 
 def noise_distribution(frequency: Array) -> Array:

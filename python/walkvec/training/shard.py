@@ -9,7 +9,6 @@ and each W' is pushed away in the same step in which it is pulled, which cancels
 from __future__ import annotations
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from walkvec._support.checks import Array
 from walkvec.training.objective import Objective, softplus
@@ -19,10 +18,16 @@ TILE = 8
 GROUP = 32
 
 
+def _strided(values: Array, first: int, shape: tuple[int, ...], steps: tuple[int, ...]) -> Array:
+    """A view with these steps between items. Unlike `as_strided`, this checks its bounds."""
+    strides = tuple(step * values.itemsize for step in steps)
+    return np.ndarray(shape, values.dtype, values, first * values.itemsize, strides)
+
+
 def _stretches(values: Array, tiles: int, span: int) -> Array:
     """Overlapping runs of `span` rows, one for every tile."""
-    shape = (tiles, span, *values.shape[1:])
-    return np.ndarray(shape, values.dtype, values, 0, (TILE * values.strides[0], *values.strides))
+    steps = tuple(stride // values.itemsize for stride in values.strides)
+    return _strided(values, 0, (tiles, span, *values.shape[1:]), (TILE * steps[0], *steps))
 
 
 def _tiled(rows: Array) -> Array:
@@ -63,12 +68,9 @@ class ShardLoss:
         # The slope of tokens (i, j) lies at i * span + j. Tiles by rows and tiles by columns are
         # then both plain strided matrices, and the places that they share outside the band hold 0.
         slopes: Array = np.zeros((capacity + 3 * span) * (span + 1), dtype)
-        item, shape = slopes.itemsize, (tiles + reach // TILE + 1, TILE, span)
-        tile_stride = TILE * (span + 1) * item
-        self._by_rows = as_strided(
-            slopes[reach * (span + 1) :], shape, (tile_stride, span * item, item)
-        )
-        self._by_columns = as_strided(slopes[2 * reach :], shape, (tile_stride, item, span * item))
+        shape, tile_step = (tiles + reach // TILE + 1, TILE, span), TILE * (span + 1)
+        self._by_rows = _strided(slopes, reach * (span + 1), shape, (tile_step, span, 1))
+        self._by_columns = _strided(slopes, 2 * reach, shape, (tile_step, 1, span))
 
     def gradient(
         self, table: Array, ids: Array, walks: Array, noise: Array, out: Array, *, measure: bool
@@ -84,6 +86,8 @@ class ShardLoss:
             measure: Whether to return the summed loss and the summed weight of the pairs.
         """
         size, reach = len(walks), self._reach
+        if size % GROUP or size > len(self._pushed):
+            raise ValueError(f"a shard of {size} tokens does not fit its buffers")
         tiles = size // TILE
         vectors, context = self._rows[:, reach : reach + size]
         table.take(ids[0], axis=0, out=vectors, mode="clip")

@@ -18,13 +18,16 @@ import numpy as np
 from walkvec import _core
 from walkvec._support import seeds
 from walkvec._support.checks import Array
-from walkvec._support.threads import Map, slices
-from walkvec.training.objective import Fit, Objective, WarmStart, noise_distribution
+from walkvec._support.progress import progress_bar
+from walkvec._support.threads import Map, slices, thread_map
+from walkvec.training import tuned
+from walkvec.training.objective import Objective, noise_distribution
 from walkvec.training.optimizer import RowOptimizer
+from walkvec.training.pairs import PairSource
+from walkvec.training.run import Fit, Run, WarmStart
 from walkvec.training.shard import GROUP, ShardLoss
 from walkvec.walks.corpus import Census, Corpus
 
-_FEWEST_STEPS = 500
 _LOSSES_PER_EPOCH = 20
 
 
@@ -33,7 +36,7 @@ def shard_plan(tokens: int) -> tuple[int, int]:
 
     A longer run can afford larger steps, whose threads spend less time waiting for the GIL.
     """
-    step_groups = tokens // (_FEWEST_STEPS * GROUP)
+    step_groups = tokens // (tuned.FEWEST_STEPS * GROUP)
     # An odd number of groups keeps a group's rows from falling on the same cache lines.
     groups = int(np.clip(step_groups // 8, 64, 254)) | 1
     return int(np.clip(round(step_groups / groups), 1, 16)), groups * GROUP
@@ -73,10 +76,12 @@ class _Trainer:
 
         # The constants were tuned at 128 dimensions and window 10; gradients scale with both.
         pairs = (census.pair_weight.sum() / census.visits.sum() / 10) ** 2
-        self._optimizer = RowOptimizer(table, prior=30 * pairs * 128 / objective.dimensions)
+        self._optimizer = RowOptimizer(
+            table, prior=tuned.ADAGRAD_PRIOR * pairs * 128 / objective.dimensions
+        )
         # Adagrad's steps shrink over a long run, so the decay that they balance must too.
         visits = census.visits.sum() * objective.epochs / census.met.sum()
-        self._decay = 0.0035 * min(1, 800 / visits)
+        self._decay = tuned.STREAM_DECAY * min(1, tuned.DECAY_VISITS / visits)
 
         shards, self._shard_tokens = shard_plan(int(tokens.sum()) * objective.epochs)
         # Padding and subsampling leave only a share of the walks' places.
@@ -90,7 +95,8 @@ class _Trainer:
         if (fetch := next(self._fetches, None)) is None:
             return None
         walks = fetch()
-        nodes, numbers = _core.join(walks, self._keep, seeds.draw(self._rng))
+        tokens = _core.join(walks, self._keep, seeds.draw(self._rng))
+        nodes, numbers = tokens.nodes, tokens.walks
         shards = max(1, -(-len(nodes) // self._shard_tokens))
         shard_size = (-(-len(nodes) // (GROUP * shards)) | 1) * GROUP
         ids = np.full((2, shards * shard_size), -1, np.int32)
@@ -121,7 +127,7 @@ class _Trainer:
         for tokens in slices(len(step.walks), step.shard_size):
             tasks.append(partial(self._shard, step, tokens, measure))
         following, buckets, *measured = map_(lambda task: task(), tasks)
-        buckets.sort(key=lambda bucket: -len(bucket[1]))
+        buckets.sort(key=lambda bucket: -len(bucket.places))
         scatter = partial(
             self._optimizer.scatter, gradients=self._gradients, rate=rate, decay=self._decay
         )
@@ -137,7 +143,7 @@ def _starting_table(
     for rows in slices(nodes, 2**16):  # in parts, so that Ctrl-C is heard
         vectors = rng.random(out=table[0, rows], dtype=np.float32)
         vectors -= 0.5
-        vectors *= 0.35 / dimensions**0.5
+        vectors *= tuned.START_SPREAD / dimensions**0.5
     if not objective.tied and dimensions > 2:
         # Two nodes that meet only by chance are best scored by the context's frequency alone.
         # Starting there spares the large early gradients, which Adagrad would never forget.
@@ -166,8 +172,8 @@ def fit_stream(
     if census.met.any():
         keep = np.where(census.met, 1 if keep is None else keep, 0).astype(np.float32)
         trainer = _Trainer(corpus, census, keep, objective, table.reshape(-1, table.shape[2]), rng)
-        peak_rate = 0.27 * (128 / max(objective.dimensions, 16)) ** 0.5
-        peak_rate *= 0.4 if start else 1  # so that it stays in the earlier embedding's space
+        peak_rate = tuned.STREAM_RATE * (128 / max(objective.dimensions, 16)) ** 0.5
+        peak_rate *= tuned.WARM_RATE_FACTOR if start else 1  # to stay in the earlier space
         step, done = trainer.plan(), 0.0
         while step:
             measure = done * _LOSSES_PER_EPOCH * objective.epochs >= len(history)
@@ -177,3 +183,13 @@ def fit_stream(
             history += [float(loss / weight)] if weight else []
     table[:, ~census.met] = 0
     return Fit(table[0], table[0].copy() if objective.tied else table[1], ~census.met, history)
+
+
+def fit(pairs: PairSource, objective: Objective, run: Run) -> Fit:
+    source, rng = pairs.sequences(objective, run), seeds.generator(run.seed, seeds.TRAINING)
+    threads = min(run.threads, 1 + shard_plan(source.corpus.tokens * objective.epochs)[0])
+    with thread_map(threads) as map_, progress_bar("training", 1, run.progress) as advance:
+        result = fit_stream(
+            source.corpus, source.census, source.keep, objective, run.start, rng, map_, advance
+        )
+    return result.finding(ended_early=source.ended_early)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import tempfile
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from walkvec._support.extras import optional
-from walkvec.training.objective import Fit, Objective
-from walkvec.walks.corpus import Census, Corpus
+from walkvec.training.objective import Objective
+from walkvec.training.pairs import PairSource
+from walkvec.training.run import Findings, Fit, Run
 from walkvec.walks.export import line_formatter
 
 # gensim's names for what walkvec's own options set.
@@ -25,14 +25,9 @@ OWN_OPTIONS = {
 _LONGEST_SENTENCE = 10_000
 
 
-def fit_gensim(
-    corpus: Corpus,
-    census: Census,
-    objective: Objective,
-    subsample: float,
-    seed: int,
-    options: dict[str, Any],
-) -> Fit:
+def fit(pairs: PairSource, objective: Objective, run: Run) -> Fit:
+    source, options = pairs.sequences(objective, run), dict(objective.gensim_options)
+    corpus, census = source.corpus, source.census
     if clashing := sorted(options.keys() & OWN_OPTIONS.keys()):
         own = ", ".join(OWN_OPTIONS[name] for name in clashing)
         raise ValueError(f"gensim_options must not hold {', '.join(clashing)}; pass {own} instead")
@@ -47,9 +42,9 @@ def fit_gensim(
         vector_size=objective.dimensions,
         window=objective.window,
         negative=objective.negative_samples,
-        sample=subsample,
+        sample=objective.subsample,
         epochs=objective.epochs,
-        seed=seed % 2**32,
+        seed=run.seed % 2**32,
         **{name: value for name, value in arguments.items() if name != "callbacks"},
     )
     # The census has the frequencies already, which spares gensim a slow pass in Python.
@@ -66,7 +61,7 @@ def fit_gensim(
                 file.write(lines(fetch()))
         model.train(
             corpus_file=str(path),
-            total_examples=corpus.rows,
+            total_examples=corpus.n_walks,
             total_words=tokens,
             epochs=objective.epochs,
             compute_loss=arguments["compute_loss"],
@@ -77,4 +72,10 @@ def fit_gensim(
     table[1, rows] = model.syn1neg if objective.negative_samples else 0
     isolated = np.ones(corpus.n_nodes, bool)
     isolated[rows] = False
-    return Fit(table[0], table[1], isolated, [float(model.get_latest_training_loss())])
+    return Fit(
+        table[0],
+        table[1],
+        isolated,
+        [float(model.get_latest_training_loss())],
+        Findings(ended_early=source.ended_early),
+    )

@@ -14,7 +14,7 @@ from walkvec import _core
 from walkvec._support import memory
 from walkvec._support.checks import Array
 from walkvec._support.threads import slices
-from walkvec.walks.walker import Batches, WalkJob
+from walkvec.walks.jobs import Batches, PlannedWalks, StoredWalks, WalkJob
 
 _STEPS_PER_CALL = 2**24
 # Each thread counts into its own array, as long as they fit in this many bytes together.
@@ -24,7 +24,7 @@ Advance = Callable[[float], None]
 
 
 def _shuffling_stride(total: int) -> int:
-    """Stepping through the rows by this visits each once, far from the last few."""
+    """Stepping through the walks by this visits each once, far from the last few."""
     stride = max(1, round(total * 0.6180339887))
     while math.gcd(stride, total) != 1:
         stride += 1
@@ -44,15 +44,15 @@ class Census:
 
 
 class Corpus(ABC):
-    """`rows` walks over `n_nodes` nodes, `tokens` in all with their padding."""
+    """`n_walks` walks over `n_nodes` nodes, `tokens` in all with their padding."""
 
     n_nodes: int
-    rows: int
+    n_walks: int
     tokens: int
     length: int
 
     @abstractmethod
-    def _sources(self, tokens: int) -> Iterator[tuple[_core._Source, int]]:
+    def _sources(self, tokens: int) -> Iterator[tuple[StoredWalks | PlannedWalks, int]]:
         """The walks in order, about `tokens` at a time, each with its true size."""
 
     @abstractmethod
@@ -104,15 +104,15 @@ class WalkedCorpus(Corpus):
 
     def __init__(self, job: WalkJob, n_nodes: int) -> None:
         self._job, self.n_nodes = job, n_nodes
-        self.rows, self.length, self.tokens = job.rows, job.length, job.rows * job.length
+        self.n_walks, self.length, self.tokens = job.n_walks, job.length, job.n_walks * job.length
 
-    def _sources(self, tokens: int) -> Iterator[tuple[_core._Source, int]]:
+    def _sources(self, tokens: int) -> Iterator[tuple[StoredWalks | PlannedWalks, int]]:
         for part in self._job.parts(max(1, tokens // self.length)):
-            rows = part.stop - part.start
-            yield (self._job.core, self._job.arguments(part.start), rows), rows * self.length
+            planned = self._job.part(part)
+            yield planned, planned.size * self.length
 
     def shuffled(self, tokens: int) -> Iterator[Callable[[], Array]]:
-        stride = _shuffling_stride(self.rows)
+        stride = _shuffling_stride(self.n_walks)
         for part in self._job.parts(max(1, tokens // self.length)):
             yield lambda part=part: self._job.make(part, 1, stride)  # type: ignore[misc]
 
@@ -126,7 +126,7 @@ def _walk_array(walks: Any) -> Array:
     walks = np.asarray(walks)
     if walks.ndim != 2 or walks.dtype.kind not in "iu":
         raise TypeError(
-            "walks must be integer row indices of shape (walks, length), "
+            "walks must be integer node indices of shape (walks, length), "
             f"not {walks.dtype} of shape {walks.shape}; graph.index(labels) gives indices"
         )
     if walks.dtype != np.int32 and walks.size and not -1 <= walks.min() <= walks.max() < 2**31:
@@ -147,27 +147,27 @@ class StoredCorpus(Corpus):
             isinstance(walks, list | tuple) and bool(walks) and np.ndim(walks[0]) == 1
         )
         self._batches: Iterable[Any] = [_walk_array(walks)] if one_array else walks
-        self.rows = self.tokens = self.length = 0
+        self.n_walks = self.tokens = self.length = 0
         largest = -1
         for batch in self._arrays():
-            self.rows, self.tokens = self.rows + len(batch), self.tokens + batch.size
+            self.n_walks, self.tokens = self.n_walks + len(batch), self.tokens + batch.size
             self.length, largest = max(self.length, batch.shape[1]), max(largest, int(batch.max()))
         if largest < 0:
             raise ValueError("there are no walks to train on")
         if n_nodes is not None and largest >= n_nodes:
-            raise ValueError(f"the walks visit row {largest:,}, but there are {n_nodes:,} nodes")
+            raise ValueError(f"the walks visit node {largest:,}, but there are {n_nodes:,} nodes")
         self.n_nodes = largest + 1 if n_nodes is None else n_nodes
 
     def _arrays(self) -> Iterator[Array]:
         return (batch for batch in map(_walk_array, self._batches) if batch.size)
 
-    def _sources(self, tokens: int) -> Iterator[tuple[_core._Source, int]]:
+    def _sources(self, tokens: int) -> Iterator[tuple[StoredWalks | PlannedWalks, int]]:
         first = 0
         for batch in self._arrays():
             for part in slices(len(batch), max(1, tokens // batch.shape[1])):
-                yield (batch[part], first + part.start), batch[part].size
+                yield StoredWalks(batch[part], first + part.start), batch[part].size
             first += len(batch)
-        if first != self.rows:
+        if first != self.n_walks:
             raise ValueError("the batches of walks changed between one pass and the next")
 
     def shuffled(self, tokens: int) -> Iterator[Callable[[], Array]]:
@@ -179,6 +179,6 @@ class StoredCorpus(Corpus):
 
 
 def as_corpus(walks: Any, n_nodes: int | None) -> Corpus:
-    if isinstance(walks, Batches) and walks.job.rows and n_nodes in (None, walks.n_nodes):
+    if isinstance(walks, Batches) and walks.job.n_walks and n_nodes in (None, walks.n_nodes):
         return WalkedCorpus(walks.job, walks.n_nodes)
     return StoredCorpus(walks, n_nodes)

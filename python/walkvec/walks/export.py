@@ -13,7 +13,7 @@ from walkvec._support.files import PathLike, check_output, replacing
 from walkvec._support.progress import progress_bar
 from walkvec._support.threads import slices
 from walkvec.io.write_tables import label_texts
-from walkvec.walks.walker import Batches
+from walkvec.walks.jobs import Batches
 
 _TEXT_SUFFIXES = (".txt", ".walks", ".cor")
 
@@ -44,7 +44,7 @@ def line_formatter(nodes: Array) -> Callable[[Array], Any]:
 
 def write_walks(path: PathLike, batches: Batches, nodes: Array, progress: bool | None) -> None:
     """.npy holds row indices. Text holds a walk of labels a line, as gensim's `corpus_file`."""
-    rows, length = batches.job.rows, batches.job.length
+    rows, length = batches.job.n_walks, batches.job.length
     as_text = Path(path).suffix.lower() in _TEXT_SUFFIXES
     check_walks_output(path, [], rows * (2 if as_text else 4 * length))
     lines = line_formatter(nodes) if as_text else None

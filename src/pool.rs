@@ -16,17 +16,17 @@ struct OwnLines<S>(S);
 
 /// The calling thread and its helpers.
 ///
-/// The pool lives for one call and rayon's global pool is never touched, so a
+/// The helpers live for one call and rayon's global pool is never touched, so a
 /// forked child inherits no dead threads.
-pub struct Crew<'a> {
+pub struct Pool<'a> {
     pub threads: usize,
     /// Polled between tasks, on the calling thread alone.
     pub interrupted: &'a dyn Fn() -> bool,
 }
 
-impl Crew<'_> {
+impl Pool<'_> {
     pub fn uninterrupted(threads: usize) -> Self {
-        Crew {
+        Pool {
             threads,
             interrupted: &|| false,
         }
@@ -79,8 +79,8 @@ impl Crew<'_> {
             // If the system refuses threads, the drain below does all the work.
             let _ = ThreadPoolBuilder::new()
                 .num_threads(helpers.len())
-                .build_scoped(ThreadBuilder::run, |pool| {
-                    pool.in_place_scope(|scope| {
+                .build_scoped(ThreadBuilder::run, |threads| {
+                    threads.in_place_scope(|scope| {
                         for state in helpers {
                             scope.spawn(|_| drain(state, &mut || Ok(())));
                         }
@@ -125,17 +125,17 @@ mod tests {
             *value += 1;
             Ok(())
         };
-        Crew::uninterrupted(4).run(values.iter_mut(), add).unwrap();
+        Pool::uninterrupted(4).run(values.iter_mut(), add).unwrap();
         assert_eq!(values, [1; 1000]);
     }
 
     #[test]
     fn an_interrupt_stops_endless_work() {
-        let crew = Crew {
+        let pool = Pool {
             threads: 2,
             interrupted: &|| true,
         };
-        let outcome = crew.run(0..usize::MAX, |_: &mut (), _| Ok(()));
+        let outcome = pool.run(0..usize::MAX, |_: &mut (), _| Ok(()));
         assert_eq!(outcome, Err(Error::Interrupted));
     }
 }

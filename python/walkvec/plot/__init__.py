@@ -1,0 +1,19 @@
+"""Figures. Each function draws on `ax`, or on new axes, and returns the axes."""
+
+from walkvec.plot.embeddings import loss, matrix, projection, tuning, walk
+from walkvec.plot.figures import check_figure_output, new_figure, save_figure
+from walkvec.plot.studies import comparison, coupling, outliers
+
+__all__ = [
+    "check_figure_output",
+    "comparison",
+    "coupling",
+    "loss",
+    "matrix",
+    "new_figure",
+    "outliers",
+    "projection",
+    "save_figure",
+    "tuning",
+    "walk",
+]
