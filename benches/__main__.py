@@ -11,8 +11,10 @@ from benches.harness import ROOT, Bench, NoData
 
 SUITES = (
     "connectome", "walks", "samplers", "networks", "scale", "reading", "cohort", "biology",
-    "adapters", "sweep", "threads",
+    "adapters", "sweep", "quality", "prone",
 )  # fmt: skip
+# These need a large machine or an hour, so they run only when they are named.
+NOT_IN_ALL = ("threads", "gpu", "tuning")
 
 
 def record(suite: str, text: str) -> None:
@@ -25,14 +27,13 @@ def record(suite: str, text: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suites", nargs="*", default=["connectome"], help=f"all, or {SUITES}")
+    parser.add_argument("suites", nargs="*", default=["connectome"], help=f"all, or {SUITES + NOT_IN_ALL}")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--write", action="store_true", help="update docs/benchmarks.md")
     arguments = parser.parse_args()
-    # "threads" is for a machine with many cores, so it runs only when it is named.
-    suites = SUITES[:-1] if arguments.suites == ["all"] else arguments.suites
-    if unknown := set(suites) - set(SUITES):
-        parser.error(f"no suite {unknown.pop()}; there are {', '.join(SUITES)}")
+    suites = SUITES if arguments.suites == ["all"] else arguments.suites
+    if unknown := set(suites) - {*SUITES, *NOT_IN_ALL}:
+        parser.error(f"no suite {unknown.pop()}; there are {', '.join(SUITES + NOT_IN_ALL)}")
     data = os.environ.get("WALKVEC_DATA")
     for suite in suites:
         print(f"\n## {suite}\n", flush=True)

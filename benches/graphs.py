@@ -1,9 +1,11 @@
 """The graphs of the benchmarks."""
 
+from walkvec.evaluate.classification import class_matrix
 import numpy as np
 import walkvec as wv
 from walkvec.graph.edges import Edges
 
+from benches import families
 from benches.harness import Bench
 
 FILES = {
@@ -20,6 +22,7 @@ FILES = {
     "ENIGMA 400": "connectomes/enigma/strucMatrix_ctx_schaefer_400.csv",
     "Hagmann 998": "connectomes/tvb/hagmann998.npz",
 }
+LARGE = "200,000 nodes"
 LABELS = {
     "PPI": "networks/ppi/node2vec_PPI_labels.txt",
     "BlogCatalog": FILES["BlogCatalog"],
@@ -30,6 +33,16 @@ LABELS = {
 
 def real(bench: Bench, name: str) -> wv.Graph:
     return wv.read_graph(bench.data(FILES[name]), directed=False, negative_weights="clip")
+
+
+def labelled(bench: Bench, name: str) -> tuple[wv.Graph, np.ndarray]:
+    """A real graph or the large generated one, and its nodes x classes matrix."""
+    if name != LARGE:
+        graph = real(bench, name)
+        return graph, class_matrix(bench.data(LABELS[name]), graph)
+    graph, classes = families.planted("skewed_degrees", 200_000, 1)
+    classes[np.arange(len(graph)) % 10 > 0] = False  # a tenth of them gives the score well enough
+    return graph, classes
 
 
 def with_random_weights(graph: wv.Graph) -> wv.Graph:

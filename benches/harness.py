@@ -15,13 +15,14 @@ import walkvec as wv
 from scipy import sparse
 
 ROOT = Path(__file__).resolve().parents[1]
-# The peers' requirements conflict.
+# These peers' requirements conflict. gensim and torch are walkvec's own extras.
 PEERS = {
     "cepy": ["cepy==1.0.0", "networkx<3", "setuptools<80"],
     "ensmallen": ["ensmallen>=0.8,<0.9", "scipy"],
     "pecanpy": ["pecanpy==2.0.9", "numpy<2"],
     "fastnode2vec": ["fastnode2vec==0.0.7"],
-    "gensim": ["gensim==4.4.*"],
+    "nodevectors": ["nodevectors==0.1.*"],
+    "pycleora": ["pycleora==3.2.*", "scipy"],
 }
 CONNECTOME = {"p": 0.1, "q": 1.6, "num_walks": 800, "walk_length": 20}
 NETWORK = {"num_walks": 10, "walk_length": 80}
@@ -90,6 +91,14 @@ class Bench:
             raise RuntimeError(f"{tool} {job} failed:\n{done.stderr[-3000:]}")
         return json.loads(Path(result).read_text()) | {"process_seconds": elapsed}
 
+    def embed(self, graph: str, tool: str = "walkvec", **options: Any) -> tuple[float, np.ndarray]:
+        """The seconds and the W of a tool's embedding of a stored graph."""
+        output = Path(self.file(".npy"))
+        elapsed = self.run(tool, "embed", graph=graph, output=output, **options)["seconds"]
+        vectors = np.load(output)[0]
+        output.unlink()
+        return elapsed, vectors
+
     def command(self, *arguments: Any, runs: int = 1) -> dict[str, Any]:
         """The median run of a whole `walkvec` process."""
         words = [*map(str, arguments)]
@@ -118,6 +127,13 @@ def seconds(value: float) -> str:
 
 def times(slower: float, faster: float) -> str:
     return f"{figure(slower / faster)}x"
+
+
+def class_score(vectors: np.ndarray, classes: np.ndarray) -> float:
+    """Macro-F1 over 3 splits. The classifier favours long vectors, so all get one scale first."""
+    centred = vectors - vectors.mean(axis=0)
+    scale = 4 / np.sqrt(np.square(centred).sum(axis=1).mean())
+    return wv.evaluate.macro_f1(scale * centred, classes, splits=3)
 
 
 def gensim_fit(

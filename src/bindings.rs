@@ -2,10 +2,13 @@
 //! fields are read by name from those of `walkvec.walks`.
 
 use std::cell::Cell;
+use std::num::NonZeroU64;
+use std::sync::atomic::AtomicU64;
 
+use numpy::ndarray::Array2;
 use numpy::{
-    Element, IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2,
-    PyReadwriteArray3, PyUntypedArrayMethods,
+    Element, IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2,
+    PyReadwriteArray2, PyReadwriteArray3, PyUntypedArrayMethods,
 };
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
 use pyo3::prelude::*;
@@ -15,7 +18,7 @@ use crate::graph::Graph;
 use crate::pool::Pool;
 use crate::tally::{Source, Thinning};
 use crate::walker::{Job, Model, SamplerKind};
-use crate::{grouping, roles, tally, walker};
+use crate::{grouping, roles, tickets, walker};
 
 impl From<Error> for PyErr {
     fn from(error: Error) -> Self {
@@ -280,14 +283,16 @@ struct Tokens {
 }
 
 #[pyfunction]
-fn join(
+fn segments(
     py: Python,
     walks: PyReadonlyArray2<i32>,
     keep: PyReadonlyArray1<f32>,
     seed: u64,
+    segment: u32,
 ) -> PyResult<Tokens> {
     let (length, walks, keep) = (row_length(&*walks)?, walks.as_slice()?, keep.as_slice()?);
-    let tokens = py.detach(|| tally::join(walks, length, Thinning { keep, seed }))?;
+    let tokens =
+        py.detach(|| crate::segments::segments(walks, length, Thinning { keep, seed }, segment))?;
     Ok(Tokens {
         nodes: tokens.nodes.into_pyarray(py).unbind(),
         walks: tokens.walks.into_pyarray(py).unbind(),
@@ -295,22 +300,86 @@ fn join(
 }
 
 #[pyclass(frozen, get_all, module = "walkvec._core")]
-struct Bucket {
+struct Groups {
     ids: Py<PyArray1<i64>>,
     places: Py<PyArray1<i64>>,
+    buckets: Py<PyArray2<i64>>,
+    starts: Py<PyArray2<i64>>,
+}
+
+fn to_matrix<const N: usize>(py: Python, rows: Vec<[i64; N]>) -> Py<PyArray2<i64>> {
+    Array2::from(rows).into_pyarray(py).unbind()
 }
 
 #[pyfunction]
-fn group(py: Python, ids: PyReadonlyArray1<i32>) -> PyResult<Vec<Bucket>> {
+fn group(py: Python, ids: PyReadonlyArray1<i32>, parts: usize) -> PyResult<Groups> {
     let ids = ids.as_slice()?;
-    require(ids.len() < u32::MAX as usize, "too many ids to group")?;
-    let buckets = py.detach(|| grouping::group(ids)).into_iter();
-    Ok(buckets
-        .map(|bucket| Bucket {
-            ids: bucket.ids.into_pyarray(py).unbind(),
-            places: bucket.places.into_pyarray(py).unbind(),
-        })
-        .collect())
+    require(
+        ids.len() < 1 << 31 && (1..1 << 20).contains(&parts),
+        "there must be under 2^31 ids, in under 2^20 parts",
+    )?;
+    let groups = py.detach(|| grouping::group(ids, parts));
+    Ok(Groups {
+        ids: groups.ids.into_pyarray(py).unbind(),
+        places: groups.places.into_pyarray(py).unbind(),
+        buckets: to_matrix(py, groups.buckets),
+        starts: to_matrix(py, groups.starts),
+    })
+}
+
+/// A worker's view of the counters in a shared array, which nothing else may touch.
+#[pyclass(frozen, module = "walkvec._core")]
+struct Tickets {
+    counters: Py<PyArray1<u64>>,
+    phase_size: NonZeroU64,
+}
+
+impl Tickets {
+    fn shared(&self, py: Python) -> Result<tickets::Tickets<'_>> {
+        let array = self.counters.bind(py);
+        let words = array.data().cast::<AtomicU64>();
+        require(
+            array.is_c_contiguous() && words.is_aligned(),
+            "the counters must be contiguous and aligned",
+        )?;
+        // SAFETY: the array is contiguous and aligned, `self` keeps it alive, and every access to
+        // it is atomic, as all go through this class. Safe Rust cannot view memory that other
+        // processes share as atomics. Suite `threads` shows what they gain.
+        tickets::Tickets::new(unsafe { std::slice::from_raw_parts(words, array.len()) })
+    }
+}
+
+#[pymethods]
+impl Tickets {
+    #[classattr]
+    const WORDS: usize = tickets::WORDS;
+
+    #[new]
+    fn new(counters: Py<PyArray1<u64>>, phase_size: NonZeroU64) -> Self {
+        Self {
+            counters,
+            phase_size,
+        }
+    }
+
+    fn open(&self, py: Python, phases: u32) -> PyResult<()> {
+        let tasks = self.phase_size.get().saturating_mul(phases.into());
+        self.shared(py)?.open(tasks);
+        Ok(())
+    }
+
+    fn all_finished(&self, py: Python) -> PyResult<bool> {
+        Ok(self.shared(py)?.all_finished())
+    }
+
+    /// Reports the caller's last task as finished if it had one, and waits for its next.
+    fn claim(&self, py: Python, had_task: bool) -> PyResult<Option<u64>> {
+        let tickets = self.shared(py)?;
+        if had_task {
+            tickets.finish_one();
+        }
+        Ok(py.detach(|| tickets.claim(self.phase_size.get())))
+    }
 }
 
 #[pyfunction]
@@ -334,8 +403,8 @@ fn role_distances(
 mod _core {
     #[pymodule_export]
     use super::{
-        Bucket, Sampler, Tokens, Walker, census, count_pairs, fill, fill_wide, group, join,
-        role_distances,
+        Groups, Sampler, Tickets, Tokens, Walker, census, count_pairs, fill, fill_wide, group,
+        role_distances, segments,
     };
 
     #[pymodule_export]

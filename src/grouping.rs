@@ -1,13 +1,38 @@
 //! Index arrays that let numpy sum gradient rows by node with dense operations alone.
 
-/// The rows in one bucket: enough that numpy's threads seldom wait for the GIL.
-const BUCKET_ROWS: usize = 4096;
+/// Updating a node's vectors costs about as much as gathering and adding this many gradients.
+const UPDATE_COST: usize = 4;
 
-/// Ids that occur about equally often. `places` is a `depth` x `ids.len()` matrix
-/// whose column `j` lists where `ids[j]` occurs, filled up with the blank row.
-pub struct Bucket {
+/// The distinct ids, in buckets of those that occur about equally often.
+#[derive(Default)]
+pub struct Groups {
     pub ids: Vec<i64>,
+    /// For each bucket a `depth` x `count` matrix, whose column j lists where the bucket's j-th
+    /// id occurs, filled up with the blank place.
     pub places: Vec<i64>,
+    /// The `depth` and `count` of each bucket.
+    pub buckets: Vec<[i64; 2]>,
+    /// Where each part starts in `buckets`, `ids` and `places`, and where the last one ends.
+    pub starts: Vec<[i64; 3]>,
+}
+
+impl Groups {
+    fn add_bucket(&mut self, depth: usize, runs: &[&[(u32, u32)]], blank: usize) {
+        let first = self.places.len();
+        self.places.resize(first + depth * runs.len(), blank as i64);
+        for (column, run) in runs.iter().enumerate() {
+            self.ids.push(i64::from(run[0].0));
+            for (level, pair) in run.iter().enumerate() {
+                self.places[first + level * runs.len() + column] = i64::from(pair.1);
+            }
+        }
+        self.buckets.push([depth as i64, runs.len() as i64]);
+    }
+
+    fn start_part(&mut self) {
+        let lengths = [self.buckets.len(), self.ids.len(), self.places.len()];
+        self.starts.push(lengths.map(|len| len as i64));
+    }
 }
 
 /// Rounds up to 1, 2, 3, 4, 6, 8, 12, ...: few depths, and little padding.
@@ -50,27 +75,37 @@ fn sorted_places(ids: &[i32]) -> Vec<(u32, u32)> {
     pairs
 }
 
-/// Groups the places of `ids` by id, leaving out negative ids. The blank row is `ids.len()`.
-pub fn group(ids: &[i32]) -> Vec<Bucket> {
+/// Groups the places of `ids` by id, leaving out negative ids, in `parts` of about equal work.
+/// The blank place is `ids.len()`. The number of parts changes no id's column.
+pub fn group(ids: &[i32], parts: usize) -> Groups {
     let pairs = sorted_places(ids);
-    let mut by_depth = std::collections::BTreeMap::<usize, Vec<_>>::new();
+    // The depths in rising order have the indices 2 log2(depth), rounded up.
+    let mut by_depth: [Vec<_>; 66] = std::array::from_fn(|_| Vec::new());
+    let mut total = 0;
     for run in pairs.chunk_by(|a, b| a.0 == b.0) {
-        by_depth.entry(depth_for(run.len())).or_default().push(run);
+        let depth = depth_for(run.len());
+        by_depth[2 * depth.ilog2() as usize + usize::from(!depth.is_power_of_two())].push(run);
+        total += depth + UPDATE_COST;
     }
-    let mut buckets = Vec::new();
-    for (depth, runs) in by_depth {
-        for runs in runs.chunks(BUCKET_ROWS.div_ceil(depth.min(4))) {
-            let mut places = vec![ids.len() as i64; depth * runs.len()];
-            for (column, run) in runs.iter().enumerate() {
-                for (level, pair) in run.iter().enumerate() {
-                    places[level * runs.len() + column] = i64::from(pair.1);
-                }
+    let (mut groups, mut work) = (Groups::default(), 0);
+    // The deepest come first, since they cannot be divided finely.
+    for mut runs in by_depth.iter().rev().map(Vec::as_slice) {
+        while let Some(run) = runs.first() {
+            let depth = depth_for(run.len());
+            while work >= total * groups.starts.len() / parts {
+                groups.start_part();
             }
-            let ids = runs.iter().map(|run| i64::from(run[0].0)).collect();
-            buckets.push(Bucket { ids, places });
+            let room = total * groups.starts.len() / parts - work;
+            let taken;
+            (taken, runs) = runs.split_at(room.div_ceil(depth + UPDATE_COST).min(runs.len()));
+            groups.add_bucket(depth, taken, ids.len());
+            work += taken.len() * (depth + UPDATE_COST);
         }
     }
-    buckets
+    while groups.starts.len() <= parts {
+        groups.start_part();
+    }
+    groups
 }
 
 #[cfg(test)]
@@ -82,16 +117,20 @@ mod tests {
         let ids: Vec<i32> = (0..20_000)
             .map(|i| (i * i) % 70_001 % (1 + i % 9000) - 1)
             .collect();
-        let mut seen = vec![-1; ids.len()];
-        let mut listed = std::collections::HashSet::new();
-        for bucket in group(&ids) {
-            assert!(bucket.ids.iter().all(|&id| listed.insert(id)));
-            for (&row, &id) in bucket.places.iter().zip(bucket.ids.iter().cycle()) {
-                if let Some(seen) = seen.get_mut(row as usize) {
-                    assert_eq!(std::mem::replace(seen, id as i32), -1);
+        for parts in [1, 7, 30_000] {
+            let (groups, mut seen) = (group(&ids, parts), vec![-1; ids.len()]);
+            let (mut listed, mut places) = (groups.ids.as_slice(), groups.places.iter());
+            for &[depth, count] in &groups.buckets {
+                let bucket = listed.split_off(..count as usize).unwrap();
+                for &id in bucket.iter().cycle().take((depth * count) as usize) {
+                    if let Some(seen) = seen.get_mut(*places.next().unwrap() as usize) {
+                        assert_eq!(std::mem::replace(seen, id as i32), -1);
+                    }
                 }
             }
+            assert_eq!((seen, groups.starts.len()), (ids.clone(), parts + 1));
+            let distinct: std::collections::HashSet<_> = groups.ids.iter().collect();
+            assert_eq!(distinct.len(), groups.starts[parts][1] as usize);
         }
-        assert_eq!(seen, ids);
     }
 }

@@ -11,7 +11,9 @@ pub mod pool;
 pub mod random;
 pub mod roles;
 pub mod sampler;
+pub mod segments;
 pub mod tally;
+pub mod tickets;
 pub mod walker;
 
 #[cfg(feature = "python")]

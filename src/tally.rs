@@ -31,7 +31,7 @@ pub struct Thinning<'a> {
 
 impl Thinning<'_> {
     /// Appends the surviving nodes of a walk, all of which `keep` must cover.
-    fn extend(self, kept: &mut Vec<i32>, walk: &[i32], number: u64) {
+    pub(crate) fn extend(self, kept: &mut Vec<i32>, walk: &[i32], number: u64) {
         let mut stream = Stream::for_walk(self.seed, number, u32::MAX);
         let mut len = kept.len();
         kept.resize(len + walk.len(), 0);
@@ -44,7 +44,7 @@ impl Thinning<'_> {
 }
 
 /// A walk without its padding, after checking that it names only nodes.
-fn unpadded(padded: &[i32], nodes: usize) -> Result<&[i32]> {
+pub(crate) fn unpadded(padded: &[i32], nodes: usize) -> Result<&[i32]> {
     let len = padded
         .iter()
         .rposition(|&node| node != PADDING)
@@ -184,27 +184,6 @@ impl Source<'_> {
             },
         )
     }
-}
-
-/// Walks joined into one sequence.
-#[derive(Default)]
-pub struct Tokens {
-    pub nodes: Vec<i32>,
-    /// The number of the walk that each came from.
-    pub walks: Vec<i32>,
-}
-
-/// Thins the walks and joins them, without their padding.
-pub fn join(walks: &[i32], length: usize, thinning: Thinning) -> Result<Tokens> {
-    require(length > 0, "walks must hold at least one node")?;
-    let (mut tokens, mut copy) = (Tokens::default(), Vec::new());
-    for (number, padded) in walks.chunks_exact(length).enumerate() {
-        padded.clone_into(&mut copy); // as in `scan`
-        let walk = unpadded(&copy, thinning.keep.len())?;
-        thinning.extend(&mut tokens.nodes, walk, number as u64);
-        tokens.walks.resize(tokens.nodes.len(), number as i32);
-    }
-    Ok(tokens)
 }
 
 #[cfg(test)]

@@ -27,6 +27,8 @@ def embed(
     graph: str, threads: int, output: str, runs: int = 1, dense: bool = False, **options: Any
 ) -> dict[str, Any]:
     matrix, found = _matrix(graph, dense), {}
+    if "device" in options:  # importing torch and waking a GPU happen once in a process
+        wv.embed(np.ones((9, 9)), device=options["device"])
     elapsed = timed(
         lambda: found.update(last=wv.embed(matrix, seed=1, n_jobs=threads, **options)), runs
     )

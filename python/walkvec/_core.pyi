@@ -9,8 +9,9 @@ from walkvec.walks.model import WalkModel
 __all__ = [
     "MAX_WALK_LENGTH",
     "VERSION",
-    "Bucket",
+    "Groups",
     "Sampler",
+    "Tickets",
     "Tokens",
     "Walker",
     "census",
@@ -18,8 +19,8 @@ __all__ = [
     "fill",
     "fill_wide",
     "group",
-    "join",
     "role_distances",
+    "segments",
 ]
 
 MAX_WALK_LENGTH: int
@@ -47,11 +48,23 @@ class Tokens:
     def walks(self) -> NDArray[np.int32]: ...
 
 @final
-class Bucket:
+class Groups:
     @property
     def ids(self) -> NDArray[np.int64]: ...
     @property
     def places(self) -> NDArray[np.int64]: ...
+    @property
+    def buckets(self) -> NDArray[np.int64]: ...
+    @property
+    def starts(self) -> NDArray[np.int64]: ...
+
+@final
+class Tickets:
+    WORDS: ClassVar[int]
+    def __new__(cls, counters: NDArray[np.uint64], phase_size: int) -> Tickets: ...
+    def open(self, phases: int) -> None: ...
+    def all_finished(self) -> bool: ...
+    def claim(self, had_task: bool) -> int | None: ...
 
 def fill(planned: PlannedWalks, walks: NDArray[np.int32], threads: int) -> None: ...
 def fill_wide(planned: PlannedWalks, walks: NDArray[np.int64], threads: int) -> None: ...
@@ -66,8 +79,8 @@ def count_pairs(
 def census(
     source: StoredWalks | PlannedWalks, window: int, totals: NDArray[np.uint64], threads: int
 ) -> int: ...
-def join(walks: NDArray[np.int32], keep: NDArray[np.float32], seed: int) -> Tokens: ...
-def group(ids: NDArray[np.int32]) -> list[Bucket]: ...
+def segments(walks: NDArray[np.int32], keep: NDArray[np.float32], seed: int, segment: int) -> Tokens: ...
+def group(ids: NDArray[np.int32], parts: int) -> Groups: ...
 def role_distances(
     graph: Adjacency, pairs: NDArray[np.uint32], distances: NDArray[np.float32], threads: int
 ) -> None: ...

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from walkvec.walks.corpus import as_words
 import numpy as np
 
 from walkvec._support import seeds
@@ -57,8 +58,4 @@ class WalkCorpus:
 
     def __iter__(self) -> Iterator[list[str]]:
         for walks in self._batches:
-            # One list at a time: a batch of live lists would keep the garbage collector busy.
-            for words, length in zip(
-                self._words[walks], (walks >= 0).sum(axis=1).tolist(), strict=True
-            ):
-                yield words[:length].tolist()
+            yield from as_words(walks, self._words)

@@ -9,13 +9,15 @@ import numpy as np
 
 from walkvec._support.checks import Array, check_int, notice, preview
 from walkvec.graph import Graph
-from walkvec.training.word2vec import OWN_OPTIONS
+from walkvec.training.settings import GENSIM_NAMES
 from walkvec.walks import Walker
 
 # gensim 3's names.
 _RENAMED = {"size": "vector_size", "iter": "epochs"}
 # gensim's default threshold for subsampling.
 _SAMPLE = 1e-3
+# Scripts often spell these out, which asks for nothing that walkvec lacks.
+_GENSIM_DEFAULTS = {"hs": 0, "cbow_mean": 1, "ns_exponent": 0.75, "alpha": 0.025, "min_alpha": 1e-4}
 
 
 def word2vec_arguments(given: dict[str, Any], arguments: dict[str, Any]) -> dict[str, Any]:
@@ -40,18 +42,20 @@ def word2vec_arguments(given: dict[str, Any], arguments: dict[str, Any]) -> dict
 
 
 def training_options(word2vec: dict[str, Any]) -> dict[str, Any]:
-    """The options of `train`. CBOW, and whatever else only gensim has, runs in gensim."""
+    """The options of `train`. Whatever only gensim has runs in gensim."""
     values = {"negative": 5, "sample": _SAMPLE} | word2vec
-    options = {own: values.pop(name) for name, own in OWN_OPTIONS.items() if name in values}
+    options = {own: values.pop(name) for name, own in GENSIM_NAMES.items() if name in values}
     options.pop("seed", None)
     foreign = [
-        name for name in values if name not in ("sg", "workers", "compute_loss", "min_count")
+        name
+        for name, value in values.items()
+        if name not in ("sg", "workers", "compute_loss", "min_count")
+        and not (name in _GENSIM_DEFAULTS and value == _GENSIM_DEFAULTS[name])
     ]
     foreign += ["min_count"] if values["min_count"] > 1 else []
-    if values.get("sg") and not foreign:
-        return options
-    if values.get("sg"):
-        notice(f"only gensim has {preview(foreign)}, so skip-gram runs there, and more slowly")
+    if not foreign:
+        return options | {"objective": "sgns" if values.get("sg") else "cbow"}
+    notice(f"only gensim has {preview(foreign)}, so the training runs there, and more slowly")
     return options | {"trainer": "gensim", "gensim_options": {"sg": 0} | values}
 
 

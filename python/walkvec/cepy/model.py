@@ -43,8 +43,7 @@ def _write(path: PathLike, suffix: str, compress: bool, contents: bytes) -> None
 class CE:
     """cepy's model, with cepy's arguments and defaults. docs/cepy.md lists the differences.
 
-    Like cepy it trains CBOW, which runs in gensim on walkvec's walks. With
-    `word2vec_kws={"sg": 1}` it trains skip-gram on walkvec's own trainer.
+    Like cepy it trains CBOW, or skip-gram with `word2vec_kws={"sg": 1}`.
     """
 
     class Weights:

@@ -135,7 +135,7 @@ def train(
     settings = resolve(SkipGram, "train", preset, options)
     start = None if earlier is None else warm_start(earlier, labels, settings)
     run = Run(seeds.resolve(seed), thread_count(n_jobs), progress, start)
-    fit = fit_pairs(WalkPairs(corpus), settings.terms(), settings.trainer, run)
+    fit = fit_pairs(WalkPairs(corpus), settings, run)
     asked = Provenance({"method": "train", "preset": preset} | settings.values())
     # Given walks may differ in length by design.
     return _with_notices(as_result(fit.finding(ended_early=None), labels, asked, run))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from walkvec.training.scatter import Scatter
 import numpy as np
 
 from walkvec import _core
@@ -111,14 +112,20 @@ def _fit_edges(
     uses = np.bincount(ids.ravel(), minlength=len(table))
     table[uses == 0] = 0
     penalties = (settings.regularization / np.maximum(uses, 1)).astype(np.float32)
-    optimizer = RowOptimizer(table, prior=tuned.EDGE_ADAGRAD_PRIOR / dimensions)
+    optimizer = RowOptimizer(
+        table, np.full(len(table), tuned.EDGE_ADAGRAD_PRIOR / dimensions, np.float32)
+    )
     batch = int(np.clip(len(weights) // 10, 1, 16 * _SHARD_EDGES))
     gradients = np.zeros((2 * batch + 1, dimensions), np.float32)
+    scatters = [Scatter(optimizer, gradients) for _ in slices(batch, 2 * _SHARD_EDGES)]
     passes, history = tuned.EDGE_PASSES_PER_EPOCH * settings.epochs, []
 
     def shard(chosen: Array, part: slice) -> float:
         out = gradients[: 2 * len(chosen)].reshape(2, len(chosen), -1)[:, part]
         return edge_gradient(table, ids[:, chosen[part]], weights[chosen[part]], penalties, out)
+
+    def update(groups: _core.Groups, part: int) -> None:
+        scatters[part].step(groups, part, tuned.EDGE_RATE / dimensions**0.5)
 
     with thread_map(run.threads) as map_, progress_bar("training", passes, run.progress) as advance:
         for _ in range(passes):
@@ -127,10 +134,8 @@ def _fit_edges(
                 chosen = order[part]
                 loss += sum(map_(partial(shard, chosen), slices(len(chosen), _SHARD_EDGES)))
                 gradients[2 * len(chosen)] = 0
-                scatter = partial(
-                    optimizer.scatter, gradients=gradients, rate=tuned.EDGE_RATE / dimensions**0.5
-                )
-                map_(scatter, _core.group(ids[:, chosen].ravel()))
+                groups = _core.group(ids[:, chosen].ravel(), len(scatters))
+                map_(partial(update, groups), range(len(scatters)))
             history.append(loss)
             advance(1)
     return table.reshape(-1, edges.size, dimensions), history

@@ -48,7 +48,7 @@ def prepare(graph: Graph, settings: Line, threads: int) -> Fitter:
         objective = replace(
             settings.terms(), dimensions=dimensions, tied=first, forward_only=source.directed
         )
-        return fit_pairs(EdgePairs(source), objective, settings.trainer, run)
+        return fit_pairs(EdgePairs(source), settings, run, objective)
 
     def fit(run: Run) -> Fit:
         if settings.order != "both":

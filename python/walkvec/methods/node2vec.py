@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import numpy as np
+from walkvec.training import tuned
+from walkvec.walks.enough import steps_for_unit_signal, typical_steps
 from walkvec.graph import Graph
 from walkvec.methods.method import Fitter, Method
-from walkvec.training.fit import fit_pairs
+from walkvec.training.fit import choose_trainer, fit_pairs
 from walkvec.training.pairs import WalkPairs
 from walkvec.training.run import Fit, Run
 from walkvec.training.settings import SkipGram
@@ -25,13 +28,29 @@ class Node2Vec(DeepWalk, WalkModel, WalkSizes):
     pass
 
 
+def enough_walks(graph: Graph, settings: DeepWalk) -> int:
+    """The preset's number, or more if the result would be unstable and they are cheap."""
+    places, objective = len(graph) * settings.walk_length, settings.terms()
+    if choose_trainer(settings, len(graph), places * settings.num_walks) != "counts":
+        return settings.num_walks
+    steps = typical_steps(graph, settings.walk_length)
+    # Every distance in the window adds noise, and on the graphs at issue only the first adds signal.
+    distances = np.arange(min(objective.window, max(1, round(steps))))
+    noise = float(np.square(1 - distances / objective.window).sum())
+    wanted = tuned.SIGNAL_TO_NOISE * steps_for_unit_signal(graph) * noise / steps
+    cheap = tuned.CHEAP_INCREMENTS / (places + len(graph) * steps * (len(distances) + 2))
+    if min(wanted, cheap) < 2 * settings.num_walks:
+        return settings.num_walks
+    return int(float(f"{min(wanted, cheap):.2g}"))
+
+
 def prepare(graph: Graph, settings: DeepWalk, threads: int) -> Fitter:
     walker = Walker(graph, n_jobs=threads, **WalkModel.within(settings.values()).values())
 
     def fit(run: Run) -> Fit:
         job = walker.job(settings.num_walks, settings.walk_length, None, run.seed)
         pairs = WalkPairs(WalkedCorpus(job, len(graph)))
-        result = fit_pairs(pairs, settings.terms(), settings.trainer, run)
+        result = fit_pairs(pairs, settings, run)
         return result.finding(sampler=walker.strategy)
 
     return fit
@@ -46,6 +65,7 @@ NODE2VEC = Method(
     warm_start=True,
     cohorts=True,
     walks_on_graph=True,
+    enough_walks=enough_walks,
 )
 DEEPWALK = Method(
     "deepwalk",
@@ -56,4 +76,5 @@ DEEPWALK = Method(
     warm_start=True,
     cohorts=True,
     walks_on_graph=True,
+    enough_walks=enough_walks,
 )

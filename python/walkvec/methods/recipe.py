@@ -85,6 +85,8 @@ class Recipe:
     preset: str
     settings: Vectors
     repeats: int
+    free_walks: bool = False
+    """Whether the run may choose `num_walks`."""
 
     @classmethod
     def given(
@@ -92,7 +94,8 @@ class Recipe:
     ) -> Recipe:
         declared = METHODS[check_choice("method", method, METHODS)]
         settings = resolve(declared.settings, method, preset, options)
-        return cls(declared, preset, settings, check_int("repeats", repeats))
+        free_walks = declared.enough_walks is not None and options.get("num_walks") is None
+        return cls(declared, preset, settings, check_int("repeats", repeats), free_walks)
 
     @classmethod
     def repeating(cls, provenance: Provenance) -> Recipe:
@@ -109,7 +112,14 @@ class Recipe:
     def arguments(self) -> dict[str, Any]:
         """The options of `embed` that ask for this."""
         named = {"method": self.method.name, "preset": self.preset}
-        return named | self.settings.values() | {"repeats": self.repeats}
+        left_open = {"num_walks": None} if self.free_walks else {}
+        return named | self.settings.values() | left_open | {"repeats": self.repeats}
+
+    def settings_for(self, graph: Graph) -> Vectors:
+        if not (self.free_walks and self.method.enough_walks):
+            return self.settings
+        chosen: dict[str, Any] = {"num_walks": self.method.enough_walks(graph, self.settings)}
+        return replace(self.settings, **chosen)
 
     def warm_start(self, init: Embedding, nodes: Array) -> WarmStart:
         if not self.method.warm_start:
@@ -125,11 +135,13 @@ class Recipe:
     def run(self, graph: Graph, run: Run) -> Embedding:
         """The mean of independent fits. Those from one warm start share a space already."""
         require_edges(graph)
-        fit = self.method.prepare(graph, self.settings, run.threads)
+        settings = self.settings_for(graph)
+        fit = self.method.prepare(graph, settings, run.threads)
+        found = {"num_walks": settings.values()["num_walks"]} if self.free_walks else {}
         provenance = Provenance(
             self.arguments(), graph={"directed": graph.directed} | graph.settings
         )
         later = [seeds.spawn(run.seed, seeds.REPEAT, number) for number in range(1, self.repeats)]
         runs = [replace(run, seed=seed) for seed in (run.seed, *later)]
-        fits = (as_result(fit(run), graph.nodes, provenance, run) for run in runs)
+        fits = (as_result(fit(run).finding(**found), graph.nodes, provenance, run) for run in runs)
         return consensus(fits, aligned=run.start is not None)

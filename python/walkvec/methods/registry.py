@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from walkvec._support.settings import Option
-from walkvec.methods import factorization, line, node2vec, struc2vec
+from walkvec.methods import factorization, line, node2vec, prone, struc2vec
 from walkvec.methods.method import Method
 
 _DECLARED: list[Method[Any]] = [
@@ -14,6 +14,7 @@ _DECLARED: list[Method[Any]] = [
     struc2vec.STRUC2VEC,
     line.LINE,
     factorization.FACTORIZATION,
+    prone.PRONE,
 ]
 METHODS = {method.name: method for method in _DECLARED}
 OPTIONS: dict[str, Option] = {

@@ -133,7 +133,7 @@ def prepare(graph: Graph, settings: Struc2Vec, threads: int) -> Fitter:
             n_jobs=threads,
         )
         pairs = WalkPairs(StoredCorpus(_NodeWalks(batches, len(graph)), len(graph)))
-        return fit_pairs(pairs, settings.terms(), settings.trainer, run)
+        return fit_pairs(pairs, settings, run)
 
     return fit
 

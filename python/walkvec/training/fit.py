@@ -2,16 +2,34 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
+from walkvec.training.settings import NegativeSampling
 from walkvec._support import memory
-from walkvec.training import counts, stream, tuned, word2vec
+from walkvec.training import cbow, counts, stream, tuned
 from walkvec.training.objective import Objective
 from walkvec.training.pairs import PairSource
 from walkvec.training.run import Fit, Run
 
-_TRAINERS = {"counts": counts.fit, "stream": stream.fit, "gensim": word2vec.fit}
+Trainer = Callable[[PairSource, Objective, Run], Fit]
 
 
-def choose_trainer(wanted: str, nodes: int, tokens: int, objective: Objective) -> str:
+def _trainer(name: str, objective: Objective, device: str | None) -> Trainer:
+    if device:
+        from walkvec.training.device import fit
+
+        return partial(fit, name=device)
+    if name == "gensim":
+        from walkvec.training import word2vec
+
+        return word2vec.fit
+    if name == "counts":
+        return cbow.fit_from_counts if objective.cbow else counts.fit
+    return stream.fit
+
+
+def choose_trainer(settings: NegativeSampling, nodes: int, tokens: int) -> str:
+    wanted, objective = "stream" if settings.device else settings.trainer, settings.terms()
     too_large = nodes > tuned.MOST_NODES_ON_COUNTS
     if objective.softmax:
         if wanted not in ("auto", "counts") or (wanted == "auto" and too_large):
@@ -22,17 +40,15 @@ def choose_trainer(wanted: str, nodes: int, tokens: int, objective: Objective) -
         return "counts"
     if wanted != "auto":
         return wanted
-    steps = counts.planned_steps(nodes, objective.dimensions) * objective.epochs
-    on_counts = tuned.COUNT_COST * (steps + 6) * nodes**2 * (objective.dimensions + 40)
-    streamed = tuned.STREAM_COST * tokens * objective.epochs * (objective.dimensions + 30)
+    on_counts = tuned.USUAL_COUNT_STEPS * nodes**2
+    streamed = tuned.PAIRS_PER_TOKEN * tokens
     cheap = not too_large and on_counts < tuned.COUNTS_MAY_BE_SLOWER_BY * streamed
+    cheap = cheap and not objective.cbow
     return "counts" if nodes <= tuned.ALWAYS_COUNTS or cheap else "stream"
 
 
 def trainer_memory(trainer: str, nodes: int, dimensions: int) -> int:
-    if trainer == "counts":
-        return 12 * nodes**2 + 60 * nodes * dimensions
-    return nodes * (8 * dimensions + 100) + 2 * 10**6 * dimensions
+    return (counts if trainer == "counts" else stream).memory_needed(nodes, dimensions)
 
 
 def require_memory(trainer: str, nodes: int, dimensions: int) -> None:
@@ -41,7 +57,14 @@ def require_memory(trainer: str, nodes: int, dimensions: int) -> None:
     memory.require(trainer_memory(trainer, nodes, dimensions), what, fix)
 
 
-def fit_pairs(pairs: PairSource, objective: Objective, trainer: str, run: Run) -> Fit:
-    trainer = choose_trainer(trainer, pairs.n_nodes, pairs.tokens, objective)
+def fit_pairs(
+    pairs: PairSource, settings: NegativeSampling, run: Run, objective: Objective | None = None
+) -> Fit:
+    """`objective` stands in for that of the settings."""
+    objective = objective or settings.terms()
+    trainer = choose_trainer(settings, pairs.n_nodes, pairs.tokens)
     require_memory(trainer, pairs.n_nodes, objective.dimensions)
-    return _TRAINERS[trainer](pairs, objective, run).finding(trainer=trainer)
+    fit = _trainer(trainer, objective, settings.device)(pairs, objective, run)
+    if objective.cbow and trainer != "gensim" and run.start is None:
+        fit = cbow.with_mean_in_context(fit)
+    return fit.finding(trainer=trainer)

@@ -18,6 +18,7 @@ class Objective:
     negative_samples: int
     epochs: int
     softmax: bool = False
+    cbow: bool = False
     tied: bool = False
     """W' is W, as in first-order LINE."""
     forward_only: bool = False
@@ -25,6 +26,11 @@ class Objective:
     subsample: float = 0.0
     gensim_options: Mapping[str, Any] = field(default_factory=dict)
     """Further terms, which only gensim's trainer has."""
+
+    @property
+    def sides(self) -> int:
+        """The vectors that each node has."""
+        return 1 if self.tied else 2
 
 
 def noise_distribution(frequency: Array) -> Array:
@@ -35,6 +41,8 @@ def noise_distribution(frequency: Array) -> Array:
 
 def keep_chances(visits: Array, subsample: float) -> Array:
     """word2vec's chance that a visit of each node survives subsampling."""
+    if not subsample:
+        return np.ones(len(visits), np.float32)
     ratio = subsample * visits.sum() / np.maximum(visits, 1)
     return np.asarray(np.minimum(np.sqrt(ratio) + ratio, 1), np.float32)
 
@@ -44,4 +52,13 @@ def softplus(scores: Array) -> Array:
     result: Array = np.exp(-np.abs(scores))
     np.log1p(result, out=result)
     result += np.maximum(scores, 0)
+    return result
+
+
+def sigmoid_times(masses: Array, negated_scores: Array) -> Array:
+    """`masses * sigmoid(scores)`, in place of the negated scores."""
+    with np.errstate(over="ignore"):  # infinity gives the right answer, 0
+        np.exp(negated_scores, out=negated_scores)
+    negated_scores += 1
+    result: Array = np.divide(masses, negated_scores, out=negated_scores)
     return result

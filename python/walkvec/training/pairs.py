@@ -32,8 +32,14 @@ class Counts:
 class Sequences:
     corpus: Corpus
     census: Census
-    keep: Array | None
+    keep: Array
     """The chance that a visit of each node survives subsampling."""
+
+    @property
+    def tokens(self) -> Array:
+        """How often each node is expected in an epoch."""
+        expected: Array = self.census.in_company * self.keep
+        return expected
 
     @property
     def ended_early(self) -> float:
@@ -46,7 +52,7 @@ class PairSource(ABC):
     """The summed length of its sequences."""
 
     @abstractmethod
-    def counts(self, objective: Objective, run: Run) -> Counts: ...
+    def counts(self, objective: Objective, run: Run, map_: Map) -> Counts: ...
 
     @abstractmethod
     def sequences(self, objective: Objective, run: Run) -> Sequences: ...
@@ -69,22 +75,23 @@ class WalkPairs(PairSource):
 
     def __init__(self, corpus: Corpus) -> None:
         self._corpus, self.n_nodes, self.tokens = corpus, corpus.n_nodes, corpus.tokens
+        self._census: dict[int, Census] = {}
 
     def sequences(self, objective: Objective, run: Run) -> Sequences:
-        with progress_bar("walking", self.tokens, run.progress) as advance:
-            census = self._corpus.census(objective.window, run.threads, advance)
-        keep = keep_chances(census.visits, objective.subsample) if objective.subsample else None
-        return Sequences(self._corpus, census, keep)
+        if (window := objective.window) not in self._census:
+            with progress_bar("walking", self.tokens, run.progress) as advance:
+                self._census[window] = self._corpus.census(window, run.threads, advance)
+        census = self._census[window]
+        return Sequences(self._corpus, census, keep_chances(census.visits, objective.subsample))
 
-    def counts(self, objective: Objective, run: Run) -> Counts:
+    def counts(self, objective: Objective, run: Run, map_: Map) -> Counts:
         keep = self.sequences(objective, run).keep if objective.subsample else None
         thinning = seeds.spawn(run.seed, seeds.TRAINING, 1)
         with progress_bar("walking", self.tokens, run.progress) as advance:
             forward, ended_early = self._corpus.count_pairs(
                 objective.window, keep, thinning, run.threads, advance
             )
-        with thread_map(run.threads) as map_:
-            return Counts(_in_either_order(forward, map_), ended_early / self._corpus.n_walks)
+        return Counts(_in_either_order(forward, map_), ended_early / self._corpus.n_walks)
 
 
 class EdgePairs(PairSource):
@@ -97,7 +104,7 @@ class EdgePairs(PairSource):
         self._weights = weights * (draws / weights.sum())
         self.tokens = 2 * tuned.LINE_DRAWS_PER_EDGE * draws
 
-    def counts(self, objective: Objective, run: Run) -> Counts:
+    def counts(self, objective: Objective, run: Run, map_: Map) -> Counts:
         matrix = np.zeros((self.n_nodes, self.n_nodes), np.float32)
         expected = np.maximum(tuned.LINE_DRAWS_PER_EDGE * self._weights, 1e-12)
         matrix[self._edges.sources, self._edges.targets] = expected

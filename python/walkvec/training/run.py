@@ -36,6 +36,7 @@ class Findings:
 
     init_matched: int | None = None
     """The number of nodes that a warm start knew."""
+    num_walks: int | None = None
     trainer: str | None = None
     sampler: str | None = None
     ended_early: float | None = None

@@ -12,6 +12,15 @@ from walkvec.training.objective import Objective
 
 MAX_DIMENSIONS = 4096
 MAX_WINDOW = 1000
+# gensim's names for what walkvec's own options set.
+GENSIM_NAMES = {
+    "vector_size": "dimensions",
+    "window": "window",
+    "negative": "negative_samples",
+    "sample": "subsample",
+    "epochs": "epochs",
+    "seed": "seed",
+}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -41,9 +50,20 @@ class NegativeSampling(Epochs):
     trainer: str = choice(
         ("auto", "counts", "stream", "gensim"), "How to train; auto chooses by the graph's size."
     )
+    device: str | None = option(
+        None,
+        str,
+        "Train the stream in torch on this device, such as cuda. By default, in numpy.",
+        lambda _, value: None if value is None else str(value),
+    )
+
+    def unused(self) -> dict[str, str]:
+        return super().unused() | ({} if self.device else {"device": "without a name"})
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.device and (self.trainer not in ("auto", "stream") or self.terms().softmax):
+            raise ValueError('device applies to trainer="stream" alone, which has no softmax')
         if self.negative_samples == 0 and not self.terms().gensim_options.get("hs"):
             raise ValueError("negative_samples must be at least 1")
 
@@ -62,7 +82,8 @@ class SkipGram(NegativeSampling):
         0.0, "word2vec's threshold for dropping visits of frequent nodes.", low=0, high=1
     )
     objective: str = choice(
-        ("sgns", "softmax"), "The loss: skip-gram with negative sampling, or its exact softmax."
+        ("sgns", "softmax", "cbow"),
+        "The loss: skip-gram with negative sampling or with its exact softmax, or CBOW."
     )
     gensim_options: Mapping[str, Any] = option(
         (), None, "Further arguments of gensim's Word2Vec.", lambda _, value: dict(value)
@@ -83,11 +104,14 @@ class SkipGram(NegativeSampling):
             self.negative_samples,
             self.epochs,
             softmax=self.objective == "softmax",
+            cbow=self.objective == "cbow",
             subsample=self.subsample,
             gensim_options=self.gensim_options,
         )
 
     def sentences(self) -> list[str]:
         loss = "an exact softmax" if self.objective == "softmax" else "negative sampling"
-        model = f"Skip-gram was trained with {loss} and a window of {self.window}."
+        cbow = self.objective == "cbow" or not self.gensim_options.get("sg", 1)
+        loss = "a hierarchical softmax" if self.gensim_options.get("hs") else loss
+        model = f"{'CBOW' if cbow else 'Skip-gram'} was trained with {loss} and a window of {self.window}."
         return [*super().sentences(), model]

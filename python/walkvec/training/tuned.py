@@ -1,32 +1,64 @@
-"""Every constant that was chosen by measurement.
+"""Every constant that was chosen by measurement. `python -m benches tuning` repeats the search.
 
-None depends on the machine, so that a seed means the same everywhere.
+None that changes a result depends on the machine, so a seed means the same everywhere.
 """
 
-# The choice of trainer. Costs are nanoseconds on two threads.
+# The choice of trainer. A step on counts costs about as much for this many pairs of nodes as the
+# stream does for one token, and counts win in quality, so they may take somewhat longer.
 ALWAYS_COUNTS = 1000
 MOST_NODES_ON_COUNTS = 8192
-COUNT_COST = 0.02
-STREAM_COST = 2.4
-COUNTS_MAY_BE_SLOWER_BY = 1.5
+PAIRS_PER_TOKEN = 75
+COUNTS_MAY_BE_SLOWER_BY = 1.25
 
-# Training on counts.
-COUNT_WORK = 2e10
-COUNT_STEPS = 8, 30
-PSEUDO_COUNT = 10
-SMOOTHING = 0.05, 3
-COUNT_DECAY = 0.05, 0.5
-COUNT_RATE = 1.55
-ADAM_BETAS = 0.8, 0.95
+# Walks that were not asked for. On counts there are enough when the signal is this many times
+# the noise, and they are cheap up to so many increments of a count.
+SIGNAL_TO_NOISE = 10
+CHEAP_INCREMENTS = 2.5e8
 
-# Training on a stream, at 128 dimensions and window 10.
-FEWEST_STEPS = 500
-STREAM_RATE = 0.27
+# Training on counts. Pairs of values are for small graphs and for large ones.
+PSEUDO_COUNT = 20
+SMOOTHING = 0.1, 1.5
+DECAY_PER_SCARCITY = 0.5
+COUNT_DECAY = 0.05, 1
+START_WEIGHTING = 0.4
+START_PASSES = 3, 2
+NOISE_SHRINKAGE = 1
+COUNT_RATE = 0.07
+RATE_AFTER_RISE = 0.7
+ADAM_BETAS = 0.6, 0.95
+STEPS_PER_LOSS = 3
+# The loss has levelled off when it varies by less than this share, by the number of nodes.
+LOSS_TOLERANCE = (1000, 3000), (0.004, 0.02)
+COOLING_SHARE = 0.5
+FEWEST_WARM_STEPS = 18
+USUAL_COUNT_STEPS = 14
+MOST_COUNT_STEPS = 150
+
+# Training on a stream. The rate is for 128 dimensions.
+SHORTEST_SEGMENT = 8
+NEGATIVES = 11, 63
+STREAM_STEPS = 400
+STEP_TOKENS = 512, 2**17
+STREAM_RATE = 0.08
+LAST_RATE_SHARE = 0.5
 WARM_RATE_FACTOR = 0.4
-STREAM_DECAY = 0.0035
+STREAM_DECAY = 0.005
 DECAY_VISITS = 800
-ADAGRAD_PRIOR = 30
-START_SPREAD = 0.35
+ADAGRAD_PRIOR = 1.3
+START_SPREAD = 0.1
+
+# CBOW. After a start from counts it trains on a sample, with so many tokens for each node.
+CBOW_RATE = 0.2
+CBOW_VISITS = 800
+SAMPLE_STEPS = 60
+CBOW_SHARPENING = 1.5
+CBOW_MEAN_SHARE = 0.1
+
+# How a stream's work is divided, which changes no result. A task of the larger size fits the
+# cache, and one of the smaller size still repays its calls.
+TASK_NUMBERS = 2**16, 2**19
+WORK_FOR_PROCESSES = 4e8
+MOST_THREADS = 4
 
 # An epoch of LINE draws each edge this often on average, counting a least number for each node.
 LINE_DRAWS_PER_EDGE = 25
@@ -37,3 +69,8 @@ EDGE_PASSES_PER_EPOCH = 20
 EDGE_RATE = 0.4
 EDGE_START_SPREAD = 0.1
 EDGE_ADAGRAD_PRIOR = 0.01
+
+# ProNE. The filter's mu and theta are the paper's.
+PRONE_PASSES = 5
+PRONE_DEGREE = 4
+PRONE_MU, PRONE_THETA = 0.2, 0.5

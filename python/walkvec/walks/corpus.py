@@ -21,6 +21,7 @@ _STEPS_PER_CALL = 2**24
 _COUNTER_BYTES = 2**29
 
 Advance = Callable[[float], None]
+Fetch = Callable[[], Array]
 
 
 def _shuffling_stride(total: int) -> int:
@@ -36,11 +37,16 @@ class Census:
     """Totals for each node over all the walks."""
 
     visits: Array
-    met: Array
-    """Whether the node shared a walk with another."""
+    in_company: Array
+    """Its visits in walks that hold another node too."""
     pair_weight: Array
     """The row sums of the co-occurrence counts."""
     ended_early: int
+
+    @property
+    def met(self) -> Array:
+        """Whether the node shared a walk with another."""
+        return self.in_company > 0
 
 
 class Corpus(ABC):
@@ -56,7 +62,7 @@ class Corpus(ABC):
         """The walks in order, about `tokens` at a time, each with its true size."""
 
     @abstractmethod
-    def shuffled(self, tokens: int) -> Iterator[Callable[[], Array]]:
+    def shuffled(self, tokens: int) -> Iterator[Fetch]:
         """The walks in a mixed order, about `tokens` at a time, to be fetched on any thread."""
 
     def _counters(self, shape: tuple[int, int], dtype: Any, threads: int) -> Array:
@@ -70,8 +76,8 @@ class Corpus(ABC):
         for source, tokens in self._sources(_STEPS_PER_CALL):
             ended_early += _core.census(source, window, totals, threads)
             advance(tokens)
-        visits, company, pair_weight = totals.sum(axis=0).T
-        return Census(visits.astype(np.float64), company > 0, pair_weight / window, ended_early)
+        visits, company, pair_weight = totals.sum(axis=0).T.astype(np.float64)
+        return Census(visits, company, pair_weight / window, ended_early)
 
     def count_pairs(
         self, window: int, keep: Array | None, seed: int, threads: int, advance: Advance
@@ -111,7 +117,7 @@ class WalkedCorpus(Corpus):
             planned = self._job.part(part)
             yield planned, planned.size * self.length
 
-    def shuffled(self, tokens: int) -> Iterator[Callable[[], Array]]:
+    def shuffled(self, tokens: int) -> Iterator[Fetch]:
         stride = _shuffling_stride(self.n_walks)
         for part in self._job.parts(max(1, tokens // self.length)):
             yield lambda part=part: self._job.make(part, 1, stride)  # type: ignore[misc]
@@ -170,7 +176,7 @@ class StoredCorpus(Corpus):
         if first != self.n_walks:
             raise ValueError("the batches of walks changed between one pass and the next")
 
-    def shuffled(self, tokens: int) -> Iterator[Callable[[], Array]]:
+    def shuffled(self, tokens: int) -> Iterator[Fetch]:
         for batch in self._arrays():
             stride = _shuffling_stride(len(batch))
             for part in slices(len(batch), max(1, tokens // batch.shape[1])):
@@ -182,3 +188,10 @@ def as_corpus(walks: Any, n_nodes: int | None) -> Corpus:
     if isinstance(walks, Batches) and walks.job.n_walks and n_nodes in (None, walks.n_nodes):
         return WalkedCorpus(walks.job, walks.n_nodes)
     return StoredCorpus(walks, n_nodes)
+
+
+def as_words(walks: Array, words: Array) -> Iterator[list[str]]:
+    """Each walk as a list of its nodes' `words`."""
+    # One list at a time: a batch of live lists would keep the garbage collector busy.
+    for spelled, length in zip(words[walks], (walks >= 0).sum(axis=1).tolist(), strict=True):
+        yield spelled[:length].tolist()

@@ -29,7 +29,10 @@ def _check_bias(name: str, value: Any) -> float | Array:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class WalkSizes(Settings):
-    num_walks: int = integer(NETWORK["num_walks"], "Walks from each node.")
+    num_walks: int = integer(
+        NETWORK["num_walks"],
+        "Walks from each node. Unless given, a small, dense graph gets more than the preset's.",
+    )
     walk_length: int = integer(NETWORK["walk_length"], "Nodes in each walk.", low=2)
 
     def sentences(self) -> list[str]:

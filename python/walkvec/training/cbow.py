@@ -1,0 +1,47 @@
+"""CBOW, in which the mean of a node's window predicts the node.
+
+Counts of pairs do not determine its loss. But on a small graph they give a start so good that a
+sample of the windows finishes the fit.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from walkvec.training import counts, stream, tuned
+from walkvec.training.objective import Objective
+from walkvec.training.pairs import PairSource
+from walkvec.training.run import Fit, Run, WarmStart
+
+
+def fit_from_counts(pairs: PairSource, objective: Objective, run: Run) -> Fit:
+    start = run.start
+    if start is None:
+        first = counts.fit(pairs, replace(objective, cbow=False, epochs=1), run)
+        if first.isolated.all():
+            return first
+        scale = np.float32(tuned.CBOW_SHARPENING)
+        start = WarmStart(first.vectors * scale, first.context * scale, ~first.isolated)
+    return stream.fit(pairs, objective, replace(run, start=start), visits=tuned.CBOW_VISITS)
+
+
+def with_mean_in_context(fit: Fit) -> Fit:
+    """The same scores, with most of W's mean moved to W', where word2vec's own steps leave it.
+
+    Plain cosines are then as informative as centred ones, which cepy's users rely on.
+    """
+    trained = fit.vectors[~fit.isolated]
+    if not len(trained):
+        return fit
+    mean = trained.mean(axis=0, dtype=np.float64)
+    length, spread = float(np.sqrt(mean @ mean)), float(np.sqrt(trained.var(axis=0).sum()))
+    if not length > tuned.CBOW_MEAN_SHARE * spread > 0:
+        return fit
+    axis, factor = (mean / length).astype(np.float32), tuned.CBOW_MEAN_SHARE * spread / length
+    vectors, context = (
+        side + np.outer(np.einsum("ij,j->i", side, axis), axis * np.float32(stretch - 1))
+        for side, stretch in ((fit.vectors, factor), (fit.context, 1 / factor))
+    )
+    return replace(fit, vectors=vectors, context=context)
