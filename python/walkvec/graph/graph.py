@@ -45,6 +45,7 @@ class Graph(Labelled):
         nodes: The labels, as a read-only array.
         directed: Whether edges have a direction.
         node_info: Columns of a node table, such as "hemisphere" and "network", in row order.
+        edge_info: Columns of the edges, such as their relation, in the order of `edges()`.
         settings: The options above that changed the edges.
 
     Examples:
@@ -127,7 +128,8 @@ class Graph(Labelled):
         self.targets: Array = np.require(edges.targets, np.int32, ["C", "O"])
         unweighted = edges.weights is None or (edges.weights == 1).all()
         self.weights: Array | None = None if unweighted else edges.weights
-        for array in (self.offsets, self.targets, self.weights):
+        self.edge_info: dict[str, Array] = dict(edges.attributes)
+        for array in (self.offsets, self.targets, self.weights, *self.edge_info.values()):
             if array is not None:
                 array.flags.writeable = False
 
@@ -183,7 +185,7 @@ class Graph(Labelled):
     def edges(self) -> Edges:
         """Row indices and weights of the edges, with both directions of an undirected one."""
         sources = np.repeat(np.arange(len(self), dtype=np.int32), self.degrees)
-        return Edges(len(self), sources, self.targets, self.weights)
+        return Edges(len(self), sources, self.targets, self.weights, self.edge_info)
 
     def with_edges(self, edges: Edges) -> Graph:
         """The same nodes and direction, with other edges in the form that `edges()` gives."""

@@ -63,7 +63,7 @@ def _conflicts(edges: Edges) -> Array:
 def _orient_list(
     edges: Edges, labels: Array, directed: bool | None, duplicates: str | None
 ) -> tuple[Edges, bool]:
-    if edges.weights is None and duplicates != "sum":  # nothing can conflict
+    if edges.bare and duplicates != "sum":  # nothing can conflict
         return edges.distinct(mirror=not directed), bool(directed)
     listed = edges.sorted()
     if duplicates is None and (conflicts := _conflicts(listed)).any():
