@@ -140,7 +140,7 @@ def gensim_fit(
     bench: Bench, graph: wv.Graph, walking: dict[str, Any], in_memory: bool = False, **options: Any
 ) -> tuple[wv.Embedding, dict[str, Any]]:
     """gensim's skip-gram on walkvec's walks of seed 1, from a file or from lists in memory."""
-    from walkvec.walks.export import line_formatter
+    from walkvec.io.write_walks import line_formatter
 
     walks = np.random.default_rng(0).permutation(wv.random_walks(graph, seed=1, **walking))
     corpus, output, lines = (

@@ -47,3 +47,26 @@ def cli(capsys, tmp_path, monkeypatch):
         return printed.out + printed.err
 
     return invoke
+
+
+@pytest.fixture
+def write(tmp_path):
+    def written(contents, name="g.csv"):
+        (tmp_path / name).write_bytes(
+            contents if isinstance(contents, bytes) else contents.encode()
+        )
+        return tmp_path / name
+
+    return written
+
+
+@pytest.fixture
+def read(write):
+    """Reads a graph from its file's contents, and from those of a node table."""
+
+    def graph(contents, name="g.csv", **options):
+        if isinstance(options.get("nodes"), str):
+            options["nodes"] = write(options["nodes"], "nodes.csv")
+        return wv.read_graph(write(contents, name), **options)
+
+    return graph

@@ -5,7 +5,7 @@ import walkvec as wv
 from reference import edge_set, planted, quiet, random_weights
 from walkvec import evaluate
 from walkvec.evaluate import classification, genes
-from walkvec.io.annotations import read_gene_sets, read_genes, read_labels
+from walkvec.io import read_gene_sets, read_genes, read_labels
 
 pytest.importorskip("sklearn")
 GRAPH, GROUP = planted()

@@ -5,7 +5,7 @@ import walkvec
 
 # A module may import only from those before it.
 ORDER = [
-    "_core", "_support", "presets", "graph", "io", "walks", "training", "embedding",
+    "_core", "_support", "presets", "columns", "graph", "io", "walks", "training", "embedding",
     "methods", "analysis", "cohort", "evaluate", "datasets", "plot", "report", "gensim", "sklearn",
     "torch", "cepy", "cli", "__main__",
 ]  # fmt: skip

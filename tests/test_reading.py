@@ -11,19 +11,6 @@ from hypothesis import strategies as st
 from reference import edge_set, quiet, random_weights
 from scipy import io, sparse
 
-
-@pytest.fixture
-def read(tmp_path):
-    def written(text, name="g.csv", **options):
-        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-        if isinstance(options.get("nodes"), str):
-            (tmp_path / "nodes.csv").write_text(options["nodes"], "utf-8")
-            options["nodes"] = tmp_path / "nodes.csv"
-        return wv.read_graph(tmp_path / name, **options)
-
-    return written
-
-
 MATRIX = [
     ["0", "1.5", "0", "2"],
     ["1.5", "0", "3", "0"],
@@ -148,10 +135,20 @@ def test_blank_diagonals_and_triangles_with_any_names(read, names, sides, part):
         assert edge_set(read(contents)) == edge_set(wv.Graph(matrix, nodes=names))
 
 
+@pytest.mark.parametrize("style", ["plain", "spaces", "title", "trailing separators", "quotes"])
+def test_large_matrices(read, style):
+    matrix = np.round(random_weights(0, 150) * 8) / 8
+    rows = matrix.astype(str).tolist()
+    assert np.array_equal(read(STYLES[style](rows), directed=True).to_numpy(), matrix)
+    rows[140].append(rows[141].pop())
+    with pytest.raises(ValueError, match=r"line 14[1-4] has"):
+        read(STYLES[style](rows), directed=True)
+
+
 def test_doubtful_readings_get_a_notice(read):
     for contents, message, weighted in (
         ("gene1,gene2,pmid\na,b,7\n", "unweighted", False),
-        ("gene1,gene2,length\na,b,7\n", "'length' is read as the weights", True),
+        ("gene1,gene2,x,y\na,b,7,8\n", "unweighted; weight= can choose among 'x', 'y'", False),
         ("# Directed graph: x\n1 2\n2 3\n3 4\n", "calls the graph directed", False),
         ("1,2.0\n2,3.0\n3,1.0\n3,4.0\n", "two nodes", False),
     ):
@@ -207,7 +204,7 @@ def test_columns_by_name_or_position(read):
         ("0\n1 0\n2 3 0\n4 5 6 0\n", "form a triangle"),
         ("", "empty"),
         ("# nothing\n\n", "no data"),
-        ("source,target\n", "no edges"),
+        ("source,target\n", "no rows below the header"),
         (b"a,b\nb,caf\xe9\n", "line 2 is not UTF-8"),
         ("a,b\n".encode("utf-16-le"), "NUL"),
     ],
@@ -335,22 +332,6 @@ def test_truncated_files_are_refused(tmp_path, name):
         (tmp_path / name).write_bytes(contents[: contents.rindex(b"{") + 3])
     with pytest.raises(ValueError, match=name):
         wv.read_graph(tmp_path / name, directed=True)
-
-
-@given(
-    st.lists(
-        st.sampled_from(
-            [*',;\t "#\n\n\n', "0", "1", "2.5", "-1", "a", "b", "NA", "source", "target"]
-        ),
-        max_size=40,
-    )
-)
-def test_any_text_gives_a_graph_or_a_reason(read, pieces):
-    try:
-        with quiet():
-            assert len(read("".join(pieces))) > 0
-    except ValueError as error:
-        assert "damaged" not in str(error)
 
 
 def test_several_matrices_need_a_key_and_stacks_an_index(tmp_path):

@@ -44,7 +44,8 @@ _LAZY_NAMES = {
     **dict.fromkeys(("read_graph", "read_graphs"), "io"),
 }
 _LAZY_MODULES = (
-    "analysis", "cepy", "datasets", "evaluate", "gensim", "plot", "report", "sklearn", "torch",
+    "analysis", "cepy", "datasets", "evaluate", "gensim", "io", "plot", "report", "sklearn",
+    "torch",
 )  # fmt: skip
 
 

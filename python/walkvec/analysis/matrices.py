@@ -11,7 +11,7 @@ from walkvec._support.checks import Array, check_choice, notice
 from walkvec.embedding import Embedding
 from walkvec.graph import as_graph
 from walkvec.graph.labels import difference
-from walkvec.io.files import file_errors, is_path
+from walkvec.io.access import edits_only, file_errors, is_path
 from walkvec.io.options import ReadOptions
 from walkvec.io.signals import read_signal
 
@@ -20,7 +20,9 @@ def _in_node_order(frame: pd.DataFrame, embedding: Embedding) -> Array:
     """Named rows and columns are matched by name, unless the nodes have no names of their own."""
     origin = embedding.provenance.cohort
     inputs = origin.input_nodes if origin else None
-    orders = filter(None, (embedding.nodes.tolist(), inputs, embedding.node_info.get("id")))
+    orders = filter(
+        None, (embedding.nodes.tolist(), inputs, *map(embedding.node_info.get, ("id", "name")))
+    )
     spellings = [list(map(str, order)) for order in orders]
     named = {
         axis: list(map(str, names))
@@ -31,11 +33,15 @@ def _in_node_order(frame: pd.DataFrame, embedding: Embedding) -> Array:
         axis: pd.Index(names).get_indexer(pd.Index(order))
         for axis, names in named.items()
         for order in spellings[::-1]
-        if {*names} == {*order}
+        if {*names} == {*order} and len({*names}) == len(names)
     }
-    if named and not matches and spellings[0] == list(map(str, range(len(embedding)))):
+    if not named:
+        embedding.require_order("fc")
+    elif (
+        not matches and embedding.ordered and spellings[0] == list(map(str, range(len(embedding))))
+    ):
         notice("the graph's nodes have no names, so the regions of fc are matched by position")
-    elif named and not matches:
+    elif not matches:
         mismatch = difference(named[max(named)], spellings[0], ("fc", "the embedding"))
         raise ValueError(f"the regions differ; {mismatch}")
     if len(matches) == 1 and frame.shape[0] == frame.shape[1]:  # one set of names serves both
@@ -50,11 +56,13 @@ def functional_matrix(fc: Any, embedding: Embedding, kind: str | None = None) ->
     """Functional connectivity in the embedding's node order, from a matrix, series or file."""
     check_choice("fc_kind", kind, (None, "matrix", "series"))
     if is_path(fc):
-        with file_errors(fc) as path:
+        with edits_only(), file_errors(fc) as path:
             return functional_matrix(read_signal(path, ReadOptions()), embedding, kind)
     values = (
         _in_node_order(fc, embedding) if isinstance(fc, pd.DataFrame) else np.asarray(fc, float)
     )
+    if not isinstance(fc, pd.DataFrame):
+        embedding.require_order("fc")
     nodes = len(embedding)
     if (
         values.ndim != 2
@@ -86,6 +94,8 @@ def structural_matrix(graph: Any, embedding: Embedding) -> Array:
     """Symmetric weights in the embedding's node order, scaled so that none exceeds 1."""
     graph = as_graph(graph)
     unnamed = graph.positional and len(graph) == len(embedding) and embedding.nodes.dtype == object
+    if unnamed:
+        embedding.require_order("the structural matrix")
     rows = (
         np.arange(len(graph))
         if unnamed

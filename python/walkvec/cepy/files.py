@@ -17,8 +17,7 @@ from walkvec import datasets
 from walkvec._support.checks import check_choice
 from walkvec._support.files import PathLike
 from walkvec.cepy.model import CE
-from walkvec.io.files import file_errors
-from walkvec.io.options import format_suffix, open_file
+from walkvec.io.access import file_errors, open_bytes, parser_errors, plain_name
 
 _PEOPLE = ("subject1", "subject2", "group")
 
@@ -52,10 +51,10 @@ def load_model(path: PathLike) -> CE:
     This is the only place where walkvec unpickles. A pickle can run any code, so open only
     those that you trust.
     """
-    with file_errors(path) as name, open_file(name) as file:
-        if format_suffix(name) == ".json":
+    with file_errors(path) as name, open_bytes(name) as file, parser_errors():
+        if plain_name(name).endswith(".json"):
             return _from_json(json.load(file))
-        if format_suffix(name) != ".pkl":
+        if not plain_name(name).endswith(".pkl"):
             raise ValueError("a model's name must end in .json, .json.gz, .pkl or .pkl.gz")
         model = _Unpickler(file).load()
         if not isinstance(model, CE):

@@ -16,9 +16,10 @@ from walkvec._support.files import check_output
 from walkvec._support.memory import size_text
 from walkvec.cli.options import EMBEDDING, FC_KIND, FILE, RUNNING, WALKING, option
 from walkvec.cli.output import note, show_table
-from walkvec.cli.reading import READING
+from walkvec.cli.reading import NODE_TABLE, READING
 from walkvec.embedding.provenance import name_value_list
-from walkvec.io.write_vectors import check_embedding_output, output_form
+from walkvec.io.formats import for_writing
+from walkvec.io.write_vectors import check_embedding_output
 from walkvec.methods.node2vec import Node2Vec
 from walkvec.methods.recipe import resolve
 from walkvec.presets import with_preset
@@ -29,8 +30,19 @@ from walkvec.walks.walker import sampler_plan
 INPUT = click.argument("path", metavar="INPUT")
 
 
+def _required(output: str | None) -> str:
+    if output is None:
+        raise click.UsageError("Missing option '-o' / '--output'.")
+    return output
+
+
+def _graph(path: str, arguments: dict[str, Any]) -> wv.Graph:
+    threads = RUNNING.given(arguments).get("n_jobs", -1)
+    return wv.read_graph(path, n_jobs=threads, **READING.given(arguments))
+
+
 def read(path: str, arguments: dict[str, Any]) -> wv.Graph:
-    graph = wv.read_graph(path, **READING.given(arguments))
+    graph = _graph(path, arguments)
     note(f"read {path}: {graph.summary()} ({graph.form})")
     return graph
 
@@ -66,10 +78,9 @@ def embed(
     walkvec embed ppi.edgelist -o ppi.csv -p 4 -q 1
     """
     inputs = [path, arguments["nodes"], init, fc]
-    if output is None and report is None:
-        raise click.UsageError("Missing option '-o' / '--output'.")
+    _required(output or report)
     if output:
-        output_form(output)
+        for_writing(output, "vectors")
         check_output(output, inputs)
     if report:
         wv.report.check_report_output(report, inputs)
@@ -97,7 +108,7 @@ def embed(
 @click.command()
 @INPUT
 @option("-o --output", FILE, "Row indices as .npy, or a walk of labels a line as .txt.")
-@option("--starts", str, "The labels to start from, separated by commas.  [default: all]")
+@option("--starts", str, "The nodes to start from, separated by commas.  [default: all]")
 @WALKING
 @RUNNING
 @READING
@@ -110,9 +121,7 @@ def walk(path: str, output: str | None, starts: str | None, **arguments: Any) ->
     \b
     walkvec walk ppi.edgelist -o walks.txt -p 4 -q 1 --seed 1
     """
-    if output is None:
-        raise click.UsageError("Missing option '-o' / '--output'.")
-    check_walks_output(output, [path, arguments["nodes"]])
+    check_walks_output(output := _required(output), [path, arguments["nodes"]])
     graph, given = read(path, arguments), WALKING.given(arguments)
     settings = with_preset(given.pop("preset", "network"), **given)
     del settings["window"], settings["dimensions"]
@@ -127,11 +136,8 @@ def walk(path: str, output: str | None, starts: str | None, **arguments: Any) ->
 
 
 def typed_nodes(graph: wv.Graph, text: str) -> list[Any]:
-    """Labels that were typed with commas between them."""
-    labels = {str(label): label for label in graph.nodes.tolist()}
-    return [
-        labels.get(name.strip(), name) for name in ([text] if text in labels else text.split(","))
-    ]
+    """Labels, ids or names that were typed with commas between them."""
+    return [text] if graph.lookup([text])[0] >= 0 else [name.strip() for name in text.split(",")]
 
 
 def _facts(graph: wv.Graph, settings: Node2Vec) -> dict[str, Any]:
@@ -143,17 +149,21 @@ def _facts(graph: wv.Graph, settings: Node2Vec) -> dict[str, Any]:
     bias, dimensions = f"p={settings.p:g}, q={settings.q:g}", settings.dimensions
     trainer_bytes = trainer_memory(trainer, len(graph), dimensions)
 
+    kept = {"node info": list(graph.node_info), "edge info": list(graph.edge_info)}
+
     def listed(chosen: Any) -> str:
         return f"{chosen.sum():,}" + (f" ({preview(graph.nodes[chosen])})" if chosen.any() else "")
 
     return {
         "read as": graph.form,
+        **graph.plan,
         "nodes": listed(np.ones(len(graph), bool)),
         "edges": f"{graph.n_edges:,}, of which {count(loops, 'self-loop')}",
         "direction": "directed, rows are sources" if graph.directed else "undirected",
         "weights": "none"
         if weights is None
         else f"{weights.min():.4g} to {weights.max():.4g}, median {np.median(weights):.4g}",
+        **{name: ", ".join(map(str, info[:12])) for name, info in kept.items() if info},
         "isolated": listed(~linked),
         "sinks": listed(linked & (graph.degrees == 0)),
         "components": f"{len(sizes):,}, the largest with {count(int(sizes.max()), 'node')}",
@@ -166,11 +176,12 @@ def _facts(graph: wv.Graph, settings: Node2Vec) -> dict[str, Any]:
 @INPUT
 @option("--list-nodes", bool, "Print only the labels, one to a line, in row order.")
 @option("--dimensions", int, "The length of each vector.")
+@option("-j --n-jobs", int, "Threads for reading.  [default: all cores]")
 @WALKING
 @READING
 def info(path: str, list_nodes: bool | None, dimensions: int | None, **arguments: Any) -> None:
     """Say how a file is understood, and what embedding it would take."""
-    graph, given = wv.read_graph(path, **READING.given(arguments)), WALKING.given(arguments)
+    graph, given = _graph(path, arguments), WALKING.given(arguments)
     if list_nodes:
         click.echo("\n".join(map(str, graph.nodes.tolist())))
         return
@@ -179,3 +190,18 @@ def info(path: str, list_nodes: bool | None, dimensions: int | None, **arguments
     )
     for name, value in _facts(graph, settings).items():
         click.echo(f"{name:<12}{value}")
+
+
+@click.command()
+@click.argument("path", metavar="EMBEDDING")
+@option("-o --output", FILE, "The result: .npz, .csv, .tsv, .mat, or word2vec text as .emb.")
+@NODE_TABLE
+def convert(path: str, output: str | None, **arguments: Any) -> None:
+    """Save an embedding in another format, or with a node table.
+
+    \b
+    walkvec convert sc.npz --nodes regions.csv -o named.csv
+    """
+    check_output(output := _required(output), [path, arguments["nodes"]])
+    wv.load(path, **NODE_TABLE.given(arguments)).save(output)
+    note(f"wrote {output}")

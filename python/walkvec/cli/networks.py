@@ -22,17 +22,21 @@ from walkvec.cli.options import (
     option,
 )
 from walkvec.cli.output import note, show_table
-from walkvec.cli.reading import READING
+from walkvec.cli.reading import GENE_COLUMNS, LIST_SEPARATOR, READING
 from walkvec.embedding.vectors import EDGE_OPERATORS
+from walkvec.io.access import edits_only
 from walkvec.io.write_tables import check_table_output, write_table
 
 _NETWORK = click.argument("path", metavar="NETWORK")
-_SAVED = option("--embedding", FILE, "Use this saved .npz embedding instead of making one.")
-_LABELS = option(
-    "--labels", FILE, "Classify nodes by these labels: a node and its classes a line."
-) + option("--label-column", str, "The column or variable of --labels, if there are several.")
+_SAVED = option("--embedding", FILE, "Use these saved vectors: .npz, word2vec text or CSV.")
+_LABELS = (
+    option("--labels", FILE, "Classify nodes by these labels: a node and its classes a line.")
+    + option("--label-column", str, "The column or variable of --labels, if there are several.")
+    + LIST_SEPARATOR
+)
 _TOP = option("--top", int, "How many to give.")
 _INPUTS = ("nodes", "embedding", "labels", "gene_sets", "known")
+_SET_OPTIONS = ("gene_column", "set_column", "list_separator")
 
 
 def _start(path: str, arguments: dict[str, Any]) -> wv.Graph:
@@ -47,26 +51,30 @@ def _start(path: str, arguments: dict[str, Any]) -> wv.Graph:
 
 
 def _embedding(graph: wv.Graph, arguments: dict[str, Any]) -> wv.Embedding:
-    return wv.load(arguments["embedding"]) if arguments["embedding"] else fit(graph, arguments)
+    if not arguments["embedding"]:
+        return fit(graph, arguments)
+    return wv.load(arguments["embedding"], **_given(arguments, "encoding")).like(graph)
 
 
 def _given(arguments: dict[str, Any], *names: str) -> dict[str, Any]:
     return {name: arguments[name] for name in names if arguments.get(name) not in (None, ())}
 
 
-def _labels(arguments: dict[str, Any]) -> Any:
-    from walkvec.io.annotations import read_labels
+def _side_table(reader: Any, arguments: dict[str, Any], file: str, *options: str) -> Any:
+    """Reads labels or genes. Flags such as --header are the network's, and so are not advised."""
+    with edits_only():
+        return reader(arguments[file], **_given(arguments, "encoding", *options))
 
-    return read_labels(
-        arguments["labels"], column=arguments["label_column"], **_given(arguments, "encoding")
-    )
+
+def _labels(arguments: dict[str, Any]) -> Any:
+    return _side_table(wv.io.read_labels, arguments, "labels", "label_column", "list_separator")
 
 
 # The options of each task of `evaluate`.
 _TASKS = {
-    "labels": ("train_fraction", "splits", "kind", "label_column", "embedding"),
+    "labels": ("train_fraction", "splits", "kind", "label_column", "list_separator", "embedding"),
     "links": ("operators", "test_fraction", "splits", "kind"),
-    "gene_sets": ("folds", "min_size", "per_set", "embedding"),
+    "gene_sets": ("folds", "min_size", "per_set", "embedding", *_SET_OPTIONS),
 }
 
 
@@ -74,7 +82,8 @@ _TASKS = {
 @_NETWORK
 @_LABELS
 @option("--links", bool, "Predict edges that are held out before embedding.")
-@option("--gene-sets", FILE, "Recover hidden genes of these sets: GMT, rows, or two columns.")
+@option("--gene-sets", FILE, "Recover hidden genes of these sets: GMT, GMX, GAF or a table.")
+@GENE_COLUMNS
 @option("--splits", int, "Random splits.  [default: 10 of nodes, 3 of edges]")
 @option("--train-fraction", float, "The share of the labels to learn from.  [default: 0.5]")
 @option("--test-fraction", float, "The share of the edges to hold out.  [default: 0.1]")
@@ -95,8 +104,6 @@ def evaluate(path: str, **arguments: Any) -> None:
     walkvec evaluate ppi.edgelist --links --operator hadamard --operator l2
     walkvec evaluate interactome.csv --gene-sets diseases.gmt
     """
-    from walkvec.io.annotations import read_gene_sets
-
     if len(tasks := _given(arguments, *_TASKS)) != 1:
         raise click.UsageError("Choose one task: --labels FILE, --links or --gene-sets FILE.")
     (task,) = tasks
@@ -110,7 +117,7 @@ def evaluate(path: str, **arguments: Any) -> None:
     if task != "gene_sets":
         optional("sklearn", "sklearn")
     graph = _start(path, arguments)
-    options = _given(arguments, *({*_TASKS[task]} - {"embedding", "label_column"}))
+    options = _given(arguments, *({*_TASKS[task]} - {"embedding", "label_column", *_SET_OPTIONS}))
     if task == "labels":
         labels = _labels(arguments)
         table = wv.evaluate.node_classification(
@@ -120,7 +127,7 @@ def evaluate(path: str, **arguments: Any) -> None:
         note(f"embedding each split with seed={arguments['seed']}")
         table = wv.evaluate.link_prediction(graph, **options, **EMBEDDING.given(arguments))
     else:
-        sets = read_gene_sets(arguments["gene_sets"], **_given(arguments, "encoding"))
+        sets = _side_table(wv.io.read_gene_sets, arguments, "gene_sets", *_SET_OPTIONS)
         table = wv.evaluate.disease_recall(
             graph, _embedding(graph, arguments), sets, **options, **RUNNING.given(arguments)
         )
@@ -129,7 +136,7 @@ def evaluate(path: str, **arguments: Any) -> None:
             "which stay out of the ranking; "
             f"recall counts only genes in the network ({len(table.attrs['not_found']):,} are not)"
         )
-        note(f"sets skipped as too small: {', '.join(table.attrs['skipped']) or 'none'}")
+        note(f"sets skipped as too small: {preview(table.attrs['skipped']) or 'none'}")
     show_table(table, arguments["output"], rows=30)
 
 
@@ -160,31 +167,25 @@ def predict_links(path: str, sources: str | None, **arguments: Any) -> None:
 @_NETWORK
 @option("--known", FILE, "The known genes, one to a line; or gene sets, with --set.")
 @option("--set set_name", str, "The set in --known to start from.")
+@GENE_COLUMNS
+@LIST_SEPARATOR
 @_TOP
 @_SAVED
 @TABLE_OUTPUT
 @EMBEDDING
 @READING
-def prioritize(path: str, set_name: str | None, **arguments: Any) -> None:
+def prioritize(path: str, **arguments: Any) -> None:
     """Rank candidate genes by their likeness to known ones.
 
     \b
     walkvec prioritize interactome.csv --known genes.txt -o candidates.csv
     """
-    from walkvec.io.annotations import read_gene_sets, read_genes
-
     if not arguments["known"]:
         raise click.UsageError("Missing option '--known'.")
-    if set_name or arguments["known"].lower().endswith(".gmt"):
-        sets = read_gene_sets(arguments["known"], **_given(arguments, "encoding"))
-        name = set_name or (next(iter(sets)) if len(sets) == 1 else None)
-        if name not in sets:
-            raise ValueError(f"choose one of the sets {preview(sets)} with --set")
-        known = sets[name]
-    else:
-        known = read_genes(arguments["known"], **_given(arguments, "encoding"))
+    known = _side_table(wv.io.read_genes, arguments, "known", "set_name", *_SET_OPTIONS)
     graph = _start(path, arguments)
-    wv.evaluate.genes.known_rows(graph, known)  # the wrong kind of id should not cost a run
+    if not arguments["embedding"]:  # the wrong kind of id should not cost a run
+        wv.evaluate.genes.known_rows(graph, known)
     table = wv.evaluate.prioritize(graph, _embedding(graph, arguments), known, top=arguments["top"])
     note(
         f"found {table.attrs['known']:,} of {len(known):,} known genes; "

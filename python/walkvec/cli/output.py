@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 from typing import Any
 
 import click
@@ -14,6 +15,10 @@ _SPECIAL = {
     "directed=True": "--directed",
     "header=False": "--no-header",
     "header=True": "--header",
+    "comments=True": "--comments",
+    "comments=False": "--no-comments",
+    "bipartite=True": "--bipartite",
+    "bipartite=False": "--no-bipartite",
     "extended=True": "--extended",
     "weight=None": "--unweighted",
     "set_name=": "--set",
@@ -27,10 +32,22 @@ def as_flags(message: str) -> str:
     for option, flag in _SPECIAL.items():
         message = message.replace(option, flag)
 
-    def spelled(match: re.Match[str]) -> str:
-        return f"--{match[1].replace('_', '-')} {match[2] or ''}".rstrip()
+    def conditions(match: re.Match[str]) -> str:
+        pairs = re.findall(r'"([^"]*)": "([^"]*)"', match[0])
+        return " ".join(f"--where {shlex.quote(f'{name}={value}')}" for name, value in pairs)
 
-    return re.sub(r"(?<= )([a-z_]{3,})=(?:\"([^\"]*)\"|(?=[ ,;]|$))", spelled, message)
+    def spelled(match: re.Match[str]) -> str:
+        value = next((own for own in match.groups()[1:] if own is not None), None)
+        return f"--{match[1].replace('_', '-')}" + (
+            "" if value is None else f" {shlex.quote(value)}"
+        )
+
+    message = re.sub(
+        r"""(?<= )([a-z_]{3,})=(?:"([^"]*)"|'([^']*)'|(\d+)(?=[ ,;]|$)|(?=[ ,;]|$))""",
+        spelled,
+        message,
+    )
+    return re.sub(r"where=\{.*?\}", conditions, message)
 
 
 def note(text: str) -> None:

@@ -48,7 +48,7 @@ def _survey(
         {name: value for name, value in rules.items() if value is not None or name == "weight"},
         node_table,
     )
-    return scans, scan_table(scans, phenotypes, id_column, reading.encoding), loader
+    return scans, scan_table(scans, phenotypes, id_column, reading), loader
 
 
 def list_scans(

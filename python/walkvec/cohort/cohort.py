@@ -26,6 +26,7 @@ from walkvec.graph.edges import Edges
 from walkvec.graph.inputs import RawGraph
 from walkvec.graph.labels import label_array
 from walkvec.io import store
+from walkvec.io.options import ReadOptions
 from walkvec.io.write_vectors import dimension_names
 from walkvec.methods.recipe import Recipe
 
@@ -171,7 +172,9 @@ class Cohort:
             )
             for name, subject, session in self.table[["scan", "subject", "session"]].to_numpy()
         ]
-        joined = scan_table(scans, phenotypes, id_column, encoding).drop(columns=list(OWN_COLUMNS))
+        joined = scan_table(scans, phenotypes, id_column, ReadOptions(encoding=encoding)).drop(
+            columns=list(OWN_COLUMNS)
+        )
         table = self.table.assign(**dict(joined.items()))  # type: ignore[arg-type]
         table.attrs = joined.attrs
         return replace(self, table=table)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from walkvec.cohort.phenotypes import id_key
 from walkvec.cohort.scans import Scan, find_scans
 from walkvec.io.files import is_path
 from walkvec.io.options import ReadOptions
-from walkvec.io.signals import read_signal
+from walkvec.io.signals import read_signals
 
 
 @contextmanager
@@ -24,15 +23,6 @@ def scan_errors(name: str) -> Iterator[None]:
         yield
     except ValueError as error:
         raise ValueError(f"scan {name}: {error}") from None
-
-
-def _stack(path: Path, options: ReadOptions) -> list[Any]:
-    array = read_signal(path, options)
-    if array.ndim != 3:
-        return [array]
-    return list(
-        np.moveaxis(array, 2, 0) if array.shape[0] == array.shape[1] != array.shape[2] else array
-    )
 
 
 def _partner(scan: Any, by_person: dict[str, list[Scan]], scans_of_person: int) -> Scan | None:
@@ -61,7 +51,7 @@ def paired(
 ) -> Iterator[tuple[int, Any]]:
     """Each row that has functional data, and that data."""
     fc = list(fc) if isinstance(fc, np.ndarray) and fc.ndim == 3 else fc
-    signals = find_scans(fc, pattern=pattern, reading=ReadOptions(), read_stack=_stack)
+    signals = find_scans(fc, pattern=pattern, reading=ReadOptions(), read_stack=read_signals)
     if all(
         not is_path(s.source) and not s.fields and s.name == str(i) for i, s in enumerate(signals)
     ) and not isinstance(fc, dict):

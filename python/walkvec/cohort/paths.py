@@ -8,12 +8,8 @@ from collections import Counter
 from pathlib import Path
 
 from walkvec._support.checks import notice, preview
-from walkvec.io.options import format_suffix
+from walkvec.io.formats import holds_graphs
 
-_GRAPH_SUFFIXES = {
-    "", ".csv", ".tsv", ".txt", ".npy", ".npz", ".mat", ".gii", ".xlsx", ".mtx", ".graphml", ".gml",
-    ".parquet", ".sif", ".edg", ".edges", ".edgelist", ".ncol", ".dat",
-}  # fmt: skip
 # Files that lie beside the scans of a study.
 _NOT_A_SCAN = re.compile(
     r"^(readme|licen[cs]e|changes)|participants|phenotype|demograph|information|manifest|"
@@ -85,7 +81,7 @@ def files_in(folder: Path, ignored: set[Path]) -> list[tuple[Path, Fields]]:
         path
         for path in sorted(folder.rglob("*"))
         if path.is_file()
-        and format_suffix(path) in _GRAPH_SUFFIXES
+        and holds_graphs(path)
         and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
         and not _NOT_A_SCAN.search(path.name)
         and not ignored & {path.resolve(), *path.resolve().parents}

@@ -8,13 +8,19 @@ from typing import Any
 import pandas as pd
 
 from walkvec._support.checks import count, notice, preview, show
-from walkvec.cohort.scans import Scan, named_field
-from walkvec.io.files import file_errors, is_path
+from walkvec.cohort.scans import Scan
+from walkvec.columns.names import first_with_role, notice_lookalikes, place_of
+from walkvec.io.access import edits_only, file_errors, is_path
 from walkvec.io.options import ReadOptions
 
 OWN_COLUMNS = ("scan", "subject", "session", "file")
 RESULT_COLUMNS = ("final_loss", "isolated_regions", "failure", "remarks")
 _MISSING = ("", "n/a", "na", "nan", "#n/a", "null", ".")
+# Marks that cannot be those of decimals and thousands, as in 31.01.2024, make text.
+_NUMBER = re.compile(r"[-+]?(\d{1,3}([.,]\d{3})+|\d*)([.,]\d+)?([eE][-+]?\d+)?(?<=\d)")
+
+Marks = tuple[str | None, str | None]
+"""A table's delimiter, and the decimal mark if it was stated."""
 
 
 def id_key(value: Any) -> str:
@@ -24,62 +30,70 @@ def id_key(value: Any) -> str:
     return number[1] if number else text
 
 
-def _typed(values: list[Any]) -> pd.Series[Any]:
+def _typed(values: list[Any], name: str, marks: Marks = (None, None)) -> pd.Series[Any]:
     """Numbers if every value that is there is one, else text."""
     column = pd.Series(
         [None if isinstance(v, str) and v.lower() in _MISSING else v for v in values], dtype=object
     )
-    if any(re.fullmatch(r"0\d+", str(value)) for value in values):
+    present = column.dropna()
+    if any(re.fullmatch(r"0\d+", str(value)) for value in present):
         return column
-    marked = column.map(
-        lambda v: re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", v) if isinstance(v, str) else v
-    )
-    numbers = pd.to_numeric(marked, errors="coerce")
-    return numbers if numbers.count() == column.count() else column
+    typed = all(isinstance(value, str) and _NUMBER.fullmatch(value) for value in present)
+    if typed and any(mark in value for value in present for mark in ",."):
+        from walkvec.io.values import numbers, strings
+
+        column[present.index] = numbers(strings(present), lambda _: show(name), *marks)
+    found = pd.to_numeric(column, errors="coerce")
+    if found.count() == len(present):
+        return found
+    if found.count() and all(str(value)[:1].isdigit() for value in present):
+        stray = present[found[present.index].isna()]
+        notice(f"the column {show(name)} is read as text, since it holds {preview(stray, 2)}")
+    notice_lookalikes(present, f"in {show(name)},")
+    return column
 
 
-def _read(phenotypes: Any, encoding: str) -> dict[str, list[Any]]:
+def _read(
+    phenotypes: Any, id_column: str | None, reading: ReadOptions
+) -> tuple[dict[str, list[Any]], Marks]:
     if is_path(phenotypes):
-        from walkvec.io.tables import read_columns
+        from walkvec.io.tables import knows, named_columns, open_headed
 
-        with file_errors(phenotypes) as path:
-            return read_columns(path, ReadOptions(encoding=encoding))
+        with edits_only(), file_errors(phenotypes) as path:
+            known = knows(["subject"], [id_column])
+            table = open_headed(path, ReadOptions(encoding=reading.encoding), known)
+            return named_columns(table), (table.text.delimiter, reading.decimal)
     frame = pd.DataFrame(phenotypes)
+    # An index of labels names the people, whether or not it has a name itself.
+    if (
+        frame.index.name is None
+        and frame.index.dtype.kind not in "iu"
+        and not first_with_role(frame, "subject")
+    ):
+        frame = frame.rename_axis("subject")
     frame = frame.reset_index() if frame.index.name and frame.index.name not in frame else frame
-    return {str(name): column.tolist() for name, column in frame.items()}
+    return {str(name): column.tolist() for name, column in frame.items()}, (None, reading.decimal)
 
 
-def _id_column(columns: dict[str, list[Any]], wanted: str | None) -> str:
-    if wanted is None:
-        found = named_field(columns, "subject")
-    else:
-        found = next(
-            (
-                name
-                for name in (wanted, *columns)
-                if name in columns and name.lower() == wanted.lower()
-            ),
-            None,
+def _id_column(names: list[str], wanted: str | None) -> str:
+    if wanted is not None:
+        return names[place_of(wanted, names, len(names))]
+    if (found := first_with_role(names, "subject")) is None:
+        raise ValueError(
+            f"name the column of ids with id_column=; the phenotypes have {preview(names, 12)}"
         )
-    if found is None:
-        problem = (
-            "name the column of ids with id_column="
-            if wanted is None
-            else f"there is no column {wanted!r}"
-        )
-        raise ValueError(f"{problem}; the phenotypes have {preview(columns, 30)}")
-    return found
+    return str(found)
 
 
 def _joined(
-    scans: list[Scan], columns: dict[str, list[Any]], id_column: str | None
+    scans: list[Scan], columns: dict[str, list[Any]], marks: Marks, id_column: str | None
 ) -> pd.DataFrame:
-    id_column = _id_column(columns, id_column)
+    id_column = _id_column(list(columns), id_column)
     ids = columns.pop(id_column)
     subjects = {str(scan.subject) for scan in scans}
     # If 7 and 007 are different people here, only exact ids can match.
     key = id_key if len({*map(id_key, subjects)}) == len(subjects) else str
-    session_column = named_field(columns, "session")
+    session_column = first_with_role(columns, "session")
     by_session = session_column is not None and all("session" in scan.fields for scan in scans)
     sessions = columns.pop(session_column) if session_column and by_session else [""] * len(ids)
     rows: dict[tuple[str, str], list[int]] = {}
@@ -95,11 +109,11 @@ def _joined(
             "a path pattern with {subject} in it"
         )
     if lacking := [scan.name for scan, match in zip(scans, matches, strict=True) if not match]:
-        notice(f"no phenotypes for {count(len(lacking), 'scan')}: {preview(lacking, 20)}")
+        notice(f"no phenotypes for {count(len(lacking), 'scan')}: {preview(lacking, 10)}")
     if unused := [ids[rows[pair][0]] for pair in rows.keys() - set(wanted)]:
         notice(
             f"no scan for {count(len(unused), 'id')} of the phenotypes: "
-            f"{preview(sorted(unused, key=str), 20)}"
+            f"{preview(sorted(unused, key=str), 10)}"
         )
 
     joined: dict[str, Any] = {
@@ -107,7 +121,12 @@ def _joined(
     }
     conflicts = {}
     for name, raw_values in columns.items():
-        typed = _typed(raw_values)
+        # A line of units or of totals has no id, and no say in a column's type.
+        typed = _typed(
+            [v if id_key(own) else None for v, own in zip(raw_values, ids, strict=True)],
+            name,
+            marks,
+        )
         values, present = typed.tolist(), typed.notna().tolist()
         found = [{values[row] for row in match if present[row]} for match in matches]
         if clash := [
@@ -115,9 +134,9 @@ def _joined(
         ]:
             conflicts[name] = clash[0]
         else:
-            joined[f"phenotype_{name}" if name in RESULT_COLUMNS else name] = _typed(
-                [next(iter(options), None) for options in found]
-            )
+            chosen = pd.Series([next(iter(options), None) for options in found], dtype=object)
+            own = f"phenotype_{name}" if name in RESULT_COLUMNS else name
+            joined[own] = chosen if typed.dtype == object else pd.to_numeric(chosen)
     if conflicts:
         listed = ", ".join(f"{name!r} (first for {show(who)})" for name, who in conflicts.items())
         notice(f"left out the phenotypes on which one id's rows disagree: {listed}")
@@ -127,7 +146,7 @@ def _joined(
 
 
 def scan_table(
-    scans: list[Scan], phenotypes: Any, id_column: str | None, encoding: str
+    scans: list[Scan], phenotypes: Any, id_column: str | None, reading: ReadOptions
 ) -> pd.DataFrame:
     """Scan, subject, session and file, then the fields of the paths, then the phenotypes."""
     if phenotypes is None and id_column is not None:
@@ -143,9 +162,9 @@ def scan_table(
     )
     for name in dict.fromkeys(name for scan in scans for name in scan.fields):
         if name not in table:
-            table[name] = _typed([scan.fields.get(name) for scan in scans])
+            table[name] = _typed([scan.fields.get(name) for scan in scans], name)
     if phenotypes is not None:
-        joined = _joined(scans, _read(phenotypes, encoding), id_column)
+        joined = _joined(scans, *_read(phenotypes, id_column, reading), id_column)
         joined = joined.rename(columns={name: f"phenotype_{name}" for name in table})
         table = table.join(joined)
         table.attrs = joined.attrs

@@ -81,13 +81,14 @@ def fit_reference(
         )
 
     input_nodes = graph.nodes
-    named = node_names(input_nodes, first.positional, loader.node_table)
+    named = node_names(input_nodes, first.positional, loader.node_table, first.ordered)
     if not first.positional and {*input_nodes.tolist()} <= {*named.nodes.tolist()}:
         graph, input_nodes = Graph(graph, nodes=named.nodes), named.nodes
     else:
         graph = Graph(replace(graph.as_raw(), labels=named.nodes))
     with collecting_notices():  # isolated regions are reported for the scans that have them
         reference = embed(graph, seed=seed, n_jobs=threads, progress=progress, **options)
+    reference.ordered = named.ordered
     reference.node_info = (
         first.node_info | named.node_info
         if len(first) == len(graph) and np.array_equal(first.nodes, input_nodes)

@@ -12,17 +12,13 @@ import numpy as np
 
 from walkvec._support.checks import preview
 from walkvec.cohort import paths
-from walkvec.graph.inputs import simplified
+from walkvec.columns.names import first_with_role
 from walkvec.graph.labels import label_array, repeated
 from walkvec.io import arrays
+from walkvec.io.access import plain_name
 from walkvec.io.files import file_errors, is_path, raw_graphs
-from walkvec.io.options import ReadOptions, format_suffix
-
-FIELD_NAMES = {
-    "file": ("file", "path", "filename", "filepath"),
-    "subject": ("subject", "participantid", "subjectid", "participant", "person", "subjects"),
-    "session": ("session", "sessionid", "ses", "visit", "scan", "sessions"),
-}
+from walkvec.io.formats import format_of
+from walkvec.io.options import ReadOptions
 
 
 @dataclass(frozen=True)
@@ -38,21 +34,21 @@ class Scan:
         return self.fields.get("subject", self.name)
 
 
-def named_field(names: Iterable[str], role: str) -> str | None:
-    keys = {simplified(name): name for name in names}
-    return next((keys[key] for key in FIELD_NAMES[role] if key in keys), None)
-
-
 def _named(source: Any, fields: dict[str, Any], fallback: str) -> Scan:
     parts = [str(fields[key]) for key in ("subject", "session", "run") if key in fields]
     return Scan(source, "_".join(parts) if "subject" in fields else fallback, fields)
+
+
+def _stem(path: Path) -> str:
+    name = path.name[: len(plain_name(path))]
+    return name.rpartition(".")[0] or path.name
 
 
 def _from_files(found: list[tuple[Path, dict[str, Any]]]) -> list[Scan]:
     files = [path.resolve() for path, _ in found]
     if twice := repeated(map(str, files)):
         raise ValueError(f"files are listed twice: {preview(twice)}")
-    names = [path.name.removesuffix(".gz").rpartition(".")[0] or path.name for path, _ in found]
+    names = [_stem(path) for path, _ in found]
     if repeated(names):  # each person has a folder, and the files are named alike
         common = os.path.commonpath([path.absolute() for path, _ in found])
         names = [path.absolute().relative_to(common).as_posix() for path, _ in found]
@@ -65,7 +61,7 @@ def _from_files(found: list[tuple[Path, dict[str, Any]]]) -> list[Scan]:
 
 
 def _from_manifest(columns: Mapping[str, Any], folder: Path) -> list[Scan]:
-    roles = {named_field(columns, role): role for role in FIELD_NAMES}
+    roles = {first_with_role(columns, role): role for role in ("file", "subject", "session")}
     named = {roles.get(name, name): list(values) for name, values in columns.items()}
     if "file" not in named:
         raise ValueError(
@@ -85,28 +81,24 @@ def _from_manifest(columns: Mapping[str, Any], folder: Path) -> list[Scan]:
 
 def _from_one_file(path: Path, reading: ReadOptions, read_stack: Callable[..., Any]) -> list[Scan]:
     with file_errors(path):
-        if format_suffix(path) in (".csv", ".tsv", ".txt", ".xlsx"):
-            from walkvec.io.layout import read_cells
-            from walkvec.io.tables import from_header, named_columns
+        form = format_of(path)
+        if "text" in form.reads and "graph" in form.reads and not form.layout:
+            from walkvec.io.tables import read_manifest
 
-            cells = from_header(
-                read_cells(path, ReadOptions(encoding=reading.encoding), dates=True)
-            )
-            if named_field(cells.row(0), "file"):
-                return _from_manifest(named_columns(cells), path.parent)
-        stack = read_stack(path, reading) if format_suffix(path) in arrays.LOADERS else []
+            if columns := read_manifest(path, reading.encoding):
+                return _from_manifest(columns, path.parent)
+        stack = read_stack(path, reading) if "arrays" in form.reads else arrays.Stack([])
         if len(stack) < 2:
             return _from_files([(path, paths.bids_fields(path))])
-        beside = arrays.LOADERS[format_suffix(path)](path)
     lists = {
         name: arrays.names_in(value)
-        for name, value in beside.items()
+        for name, value in stack.beside.items()
         if np.size(value) == len(stack)
     }
     ids = {
         role: lists[name]
         for role in ("subject", "session")
-        if (name := named_field(lists, role)) and lists[name]
+        if (name := first_with_role(lists, role)) and lists[name]
     }
     return [
         _named(read, {role: values[row] for role, values in ids.items()}, str(row))

@@ -15,10 +15,11 @@ from walkvec import _core
 from walkvec._support import seeds
 from walkvec._support.checks import Array, count, notice, preview
 from walkvec.embedding import Embedding, load
-from walkvec.graph import Graph, inputs
+from walkvec.graph import Graph
 from walkvec.graph.edges import Edges
 from walkvec.graph.inputs import RawGraph
 from walkvec.graph.labels import difference, label_array, sorting_order
+from walkvec.graph.objects import raw_graph
 from walkvec.io import store
 from walkvec.io.files import chosen_graph, file_errors, is_path, named_graph, raw_graphs
 from walkvec.io.options import ReadOptions
@@ -68,8 +69,10 @@ class Loader:
             options = {name: value for name, value in options.items() if name not in data.settings}
             raw, partial_list = data.as_raw(), data.from_list
         else:
-            raw = inputs.raw_graph(
-                data, None if self.reading.weight is None else str(self.reading.weight)
+            raw = raw_graph(
+                data,
+                self.reading.weight,
+                None if isinstance(data, RawGraph) else self.reading.bipartite,
             )
             partial_list = raw.is_list
         if not self.node_orders:
@@ -102,10 +105,12 @@ class Loader:
         )
 
 
-def node_names(labels: Array, positional: bool, node_table: Any) -> Graph:
+def node_names(labels: Array, positional: bool, node_table: Any, ordered: bool = True) -> Graph:
     """A graph without edges that has these nodes, as a node table names and describes them."""
     none = np.empty(0, np.int32)
-    raw = RawGraph(Edges(len(labels), none, none, None), None if positional else labels)
+    raw = RawGraph(
+        Edges(len(labels), none, none, None), None if positional else labels, ordered=ordered
+    )
     return named_graph(raw, {"nodes": node_table})
 
 
@@ -129,7 +134,11 @@ class MeanGraph:
 
     def _total(self) -> Edges:
         columns = (np.concatenate([part[column] for part in self._parts]) for column in (1, 2, 3))
-        return Edges(len(self._rows), *columns).sorted().merged("sum")
+        return (
+            Edges(len(self._rows), next(columns), next(columns), next(columns))
+            .sorted()
+            .merged("sum")
+        )
 
     def graph(self) -> Graph:
         total, labels = self._total(), label_array(list(self._rows))

@@ -43,6 +43,8 @@ def align(embedding: Embedding, reference: Embedding, *, method: str = "context"
         as_embedding("embedding", embedding),
         as_embedding("reference", reference),
     )
+    for own in (embedding, reference) if method == "context" else ():
+        own.require_context('method="context", unlike method="procrustes",')
     order = embedding.rows_matching(reference, ("the embedding", "the reference"))
     rows = slice(None) if (order[1:] > order[:-1]).all() else order
     vectors, context, isolated = (
@@ -71,8 +73,9 @@ def align(embedding: Embedding, reference: Embedding, *, method: str = "context"
         isolated.copy(),
         replace(embedding.provenance, aligned=method).as_settings(),
         embedding.loss,
-        {name: [values[row] for row in order] for name, values in embedding.node_info.items()},
+        embedding.columns_of(order),
         None if embedding.stability is None else embedding.stability[rows],
+        reference.ordered,
     )
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,8 +14,13 @@ from walkvec._support.files import PathLike
 from walkvec.embedding.provenance import Provenance
 from walkvec.embedding.search import CosineSearch
 from walkvec.embedding.vectors import EDGE_OPERATORS, features, unit_rows
+from walkvec.graph import Graph
+from walkvec.graph.edges import Edges
+from walkvec.graph.inputs import RawGraph
 from walkvec.graph.labels import Labelled, distinct_labels, label_array
 from walkvec.io import store, write_vectors
+from walkvec.io.files import file_errors, node_table
+from walkvec.io.formats import for_writing
 from walkvec.io.write_tables import label_texts
 
 if TYPE_CHECKING:
@@ -36,6 +41,7 @@ class Embedding(Labelled):
         node_info: The columns of the graph's node table.
         stability: With `repeats`, the mean cosine between each node's centred vectors in
             two independent fits. Otherwise None.
+        ordered: As `Graph.ordered`: whether a matrix without names may be paired with the nodes.
     """
 
     vectors: Array
@@ -46,6 +52,7 @@ class Embedding(Labelled):
     loss: Array = field(default_factory=lambda: np.empty(0))
     node_info: dict[str, list[Any]] = field(default_factory=dict)
     stability: Array | None = None
+    ordered: bool = True
     _search: CosineSearch | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
@@ -86,7 +93,53 @@ class Embedding(Labelled):
             kind: "vectors" (W), "context" (W'), "sum" (W + W'), "concat" (side by side),
                 "unit" (W at length 1) or "centered" (W less its mean, at length 1).
         """
+        if kind == "context":
+            self.require_context('kind="context"')
         return features(self.vectors, self.context, self.isolated, kind)
+
+    def require_context(self, what: str) -> None:
+        if not (self.context.any() or self.isolated.all()):
+            raise ValueError(f"{what} needs the context vectors W', which this embedding lacks")
+
+    def _taking(
+        self, rows: Any, nodes: Array, node_info: dict[str, list[Any]], ordered: bool
+    ) -> Embedding:
+        stability = None if self.stability is None else self.stability[rows]
+        arrays = self.vectors[rows], self.context[rows], nodes, self.isolated[rows]
+        return Embedding(*arrays, dict(self.settings), self.loss, node_info, stability, ordered)
+
+    def like(self, graph: Labelled) -> Embedding:
+        """A copy with the labels, the order and the node table of a graph of the same nodes."""
+        rows = self.rows_matching(graph, ("the embedding", "the graph"))
+        info, labels = self.columns_of(rows), self.nodes[rows].tolist()
+        if info.get("id") == graph.nodes.tolist() != labels:  # only this one has had names put on
+            info = {"name": labels} | {name: own for name, own in info.items() if name != "id"}
+        return self._taking(rows, graph.nodes, info | graph.node_info, graph.ordered)
+
+    def with_nodes(
+        self,
+        nodes: Any,
+        *,
+        node_id_column: str | int | None = None,
+        node_name_column: str | int | None = None,
+        encoding: str = "utf-8-sig",
+    ) -> Embedding:
+        """A copy with a node table, or its file, joined as `read_graph` would join it."""
+        table = node_table(nodes, node_id_column, node_name_column, encoding)
+        table = table if hasattr(table, "items") else {"name": list(table)}
+        # The column "" follows each node to its new place.
+        info, none = self.node_info | {"": list(range(len(self)))}, np.empty(0, np.int32)
+        numbered = np.array_equal(self.nodes, np.arange(len(self)))
+        positional = numbered and all(len(column) == len(self) for _, column in table.items())
+        labels = None if positional else self.nodes
+        raw = RawGraph(
+            Edges(len(self), none, none, None), labels, node_info=info, ordered=self.ordered
+        )
+        named = Graph(raw, nodes=table)
+        rows = named.node_info.pop("")
+        if positional and "id" not in named.node_info and named.nodes.dtype == object:
+            named.node_info["id"] = rows
+        return self._taking(rows, named.nodes, named.node_info, named.ordered)
 
     def _directions(self, center: bool) -> Array:
         return self.features("centered" if center else "unit")
@@ -186,20 +239,18 @@ class Embedding(Labelled):
     def save(self, path: PathLike) -> None:
         """Writes the format that the extension names.
 
-        .npz holds everything and is what `load` opens. For other programs there are .csv and
+        .npz holds everything. For other programs there are .csv and
         .tsv, .mat, and word2vec text (.emb, .emd, .vec, .w2v, .txt).
         """
         write_vectors.check_embedding_output(path, self.nodes, self.dimensions)
-        if (form := write_vectors.output_form(path)) == "npz":
-            store.write(path, "embedding", self.to_arrays().items())
-        else:
-            write_vectors.WRITERS[form](path, self)
+        for_writing(path, "vectors").writer("vectors")(path, self)
 
     def to_arrays(self) -> dict[str, Array]:
         arrays = {"vectors": self.vectors, "context": self.context, "isolated": self.isolated}
         arrays |= {"loss": self.loss, "settings": store.as_json(self.settings)}
         arrays |= {"node_info": store.as_json(self.node_info)}
         arrays |= {} if self.stability is None else {"stability": self.stability}
+        arrays |= {} if self.ordered else {"ordered": np.array(False)}
         return arrays | store.encode_labels("nodes", self.nodes)
 
     @classmethod
@@ -213,6 +264,7 @@ class Embedding(Labelled):
             arrays["loss"],
             store.dict_from_json(arrays, "node_info"),
             arrays.get("stability"),
+            bool(arrays.get("ordered", True)),
         )
         if embedding.loss.ndim != 1 or np.ndim(arrays.get("stability", [])) != 1:
             raise ValueError("loss and stability must be one-dimensional")
@@ -221,10 +273,41 @@ class Embedding(Labelled):
         return embedding
 
 
-def load(path: PathLike) -> Embedding:
-    """Opens an .npz that `Embedding.save` wrote. Nothing in it is unpickled."""
-    with store.reading(path, "embedding") as arrays:
-        return Embedding.from_arrays(arrays)
+def _imported(path: PathLike, encoding: str) -> Embedding:
+    from walkvec.io.vectors import read_vectors
+
+    fields = read_vectors(path, encoding)
+    vectors = fields["vectors"]
+    with file_errors(path):
+        embedding = Embedding(
+            **{"context": np.zeros_like(vectors), "isolated": ~vectors.any(axis=1)} | fields
+        )
+    if embedding.nodes.dtype == object:  # other tools list their nodes by frequency or by chance
+        return replace(embedding, ordered=False)
+    rows = np.argsort(embedding.nodes)
+    return embedding._taking(rows, embedding.nodes[rows], embedding.columns_of(rows), True)
+
+
+def load(
+    path: PathLike, *, nodes: Any = None, encoding: str = "utf-8-sig", **columns: Any
+) -> Embedding:
+    """Opens what `Embedding.save` wrote, or another tool's vectors. Nothing is unpickled.
+
+    Args:
+        path: walkvec's .npz or .mat, word2vec text, a table with a line for each node, or
+            PecanPy's .npz. Text holds no W', which is then zero.
+        nodes: A node table to add, as in `Embedding.with_nodes`.
+        encoding: The text encoding.
+        **columns: The table's `node_id_column` and `node_name_column`.
+    """
+    if store.is_stored(path):
+        with store.reading(path, "embedding") as arrays:
+            embedding = Embedding.from_arrays(arrays)
+    else:
+        embedding = _imported(path, encoding)
+    if nodes is None and not columns:
+        return embedding
+    return embedding.with_nodes(nodes, encoding=encoding, **columns)
 
 
 def as_embedding(name: str, value: Any) -> Embedding:

@@ -13,33 +13,34 @@ from walkvec._support.checks import Array, check_float, check_int, count, notice
 from walkvec._support.extras import optional
 from walkvec._support.threads import serial_blas
 from walkvec.embedding import Embedding
-from walkvec.evaluate.common import find_typed, logistic, summary
+from walkvec.evaluate.common import logistic, read_if_file, summary
 from walkvec.graph import as_graph
 from walkvec.graph.labels import Labelled
-from walkvec.io.annotations import read_labels
-from walkvec.io.files import is_path
+from walkvec.io.annotations import label_columns, read_labels
 
 
-def class_matrix(labels: Any, nodes: Labelled) -> Array:
+def _from_frame(frame: pd.DataFrame) -> Any:
+    """A table of 0s and 1s by node, a column of classes by node, or columns of both."""
+    if frame.shape[1] == 1:
+        return frame.iloc[:, 0]
+    if frame.isin([0, 1]).all(axis=None):
+        return {
+            node: list(frame.columns[own > 0])
+            for node, own in zip(frame.index, frame.to_numpy(), strict=True)
+        }
+    node, place = label_columns(frame.columns.tolist(), None)
+    return pd.Series(frame.iloc[:, place].to_numpy(), frame.iloc[:, node])
+
+
+def class_matrix(labels: Any, nodes: Labelled, **reading: Any) -> Array:
     """For each node and class, whether the node has it. Classes that no node has are dropped."""
-    labels = read_labels(labels) if is_path(labels) else labels
+    labels = read_if_file(labels, read_labels, reading)
     size = len(nodes.nodes)
     values: Any
-    if hasattr(labels, "columns") and not labels.isin([0, 1]).all(axis=None):
-        if labels.shape[1] > 2:
-            raise ValueError(
-                "a table of labels holds 0s and 1s, or a node and its class in each row"
-            )
-        keys = labels.index if labels.shape[1] == 1 else labels.iloc[:, 0]
-        labels = labels.iloc[:, -1].groupby(keys).agg(list)
-    elif hasattr(labels, "columns"):
-        labels = {
-            node: list(labels.columns[row > 0])
-            for node, row in zip(labels.index, labels.to_numpy(), strict=True)
-        }
+    labels = _from_frame(labels) if hasattr(labels, "columns") else labels
     if hasattr(labels, "items") and not hasattr(labels, "toarray"):
         names, values = zip(*labels.items(), strict=True)
-        rows = find_typed(nodes, names)
+        rows = nodes.lookup(names, any_case=True)
         if (rows < 0).all():
             raise ValueError(
                 f"no labelled node ({preview(names, 3)}) is in the graph "
@@ -55,6 +56,8 @@ def class_matrix(labels: Any, nodes: Labelled) -> Array:
         values = labels.toarray() if hasattr(labels, "toarray") else labels
         if len(values) != size:
             raise ValueError(f"there are {size:,} nodes but labels for {len(values):,}")
+        if hasattr(labels, "toarray") or getattr(labels, "ndim", 1) == 2:
+            nodes.require_order("the matrix of labels")
         rows = np.arange(size)
         if isinstance(values, np.ndarray) and values.ndim == 2 and values.shape[1] > 1:
             values = [np.flatnonzero(row).tolist() for row in values]
@@ -132,6 +135,7 @@ def node_classification(
     train_fraction: float = 0.5,
     splits: int = 10,
     seed: seeds.Seed = 0,
+    **reading: Any,
 ) -> pd.DataFrame:
     """Macro-F1, micro-F1 and accuracy over random splits of the labelled nodes.
 
@@ -144,8 +148,9 @@ def node_classification(
         train_fraction: The share of the labelled nodes that the classifier learns from.
         splits: The number of splits.
         seed: The seed of the splits.
+        **reading: For a file, the options of `walkvec.io.read_labels`.
     """
-    classes = class_matrix(labels, embedding)
+    classes = class_matrix(labels, embedding, **reading)
     candidates = {"embedding": embedding.features(kind)}
     if graph is not None:
         graph = as_graph(graph)

@@ -1,9 +1,9 @@
-"""What the tasks share: their classifier, their tables, and finding nodes that a file names."""
+"""What the tasks share: their classifier and their tables."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ import pandas as pd
 from walkvec._support.checks import Array
 from walkvec._support.extras import optional
 from walkvec._support.threads import serial_blas
-from walkvec.graph.labels import Labelled
+from walkvec.io.access import is_path
 
 
 def logistic(features: Array, answers: Array) -> tuple[Array, float]:
@@ -33,16 +33,14 @@ def summary(rows: list[dict[str, Any]] | pd.DataFrame, key: str = "features") ->
     return means.join(spreads)[order].assign(splits=grouped.size())
 
 
-def find_typed(nodes: Labelled, names: Iterable[Any]) -> Array:
-    """The row of each name, or -1. A file's "7" is the node 7, and a node table's ids count too."""
-    names = list(names)
-    rows = nodes.find(names)
-    for labels in (nodes.nodes.tolist(), getattr(nodes, "node_info", {}).get("id", [])):
-        if (rows < 0).any():
-            as_text = {str(label): row for row, label in enumerate(labels)}
-            rows = np.where(rows < 0, [as_text.get(str(name), -1) for name in names], rows)
-    if (rows < 0).any():  # in another letter case, if that leaves no doubt
-        folded = pd.Series(nodes.nodes).astype(str).str.casefold().drop_duplicates(keep=False)
-        as_text = dict(zip(folded, folded.index, strict=True))
-        rows = np.where(rows < 0, [as_text.get(str(name).casefold(), -1) for name in names], rows)
-    return rows
+def beside(table: pd.DataFrame, columns: dict[str, list[Any]]) -> pd.DataFrame:
+    """A result with a node table's columns after its own, which keep their names."""
+    return table.assign(**{f"node_{n}" if n in table else n: own for n, own in columns.items()})
+
+
+def read_if_file(source: Any, reader: Callable[..., Any], options: dict[str, Any]) -> Any:
+    if is_path(source):
+        return reader(source, **options)
+    if options:
+        raise TypeError(f"there is no option {next(iter(options))} for anything but a file")
+    return source

@@ -14,10 +14,11 @@ from walkvec._support.progress import progress_bar
 from walkvec._support.threads import slices, thread_count, thread_map
 from walkvec.embedding import Embedding
 from walkvec.embedding.vectors import centered
-from walkvec.evaluate.common import find_typed, summary
+from walkvec.evaluate.common import beside, read_if_file, summary
 from walkvec.graph import Graph, as_graph
-from walkvec.io.annotations import read_gene_sets, read_genes
-from walkvec.io.files import is_path
+from walkvec.graph.labels import Labelled
+from walkvec.io.annotations import gene_place, read_genes
+from walkvec.io.gene_sets import read_gene_sets
 
 RESTART = 0.7
 CUTOFFS = (25, 100)
@@ -46,8 +47,7 @@ def _scorers(graph: Graph, embedding: Embedding) -> dict[str, Scorer]:
     """Each maps columns of weights on the known genes, which sum to 1, to scores for all."""
     from scipy.sparse import diags_array
 
-    rows = embedding.rows_matching(graph, ("the embedding", "the graph"))
-    white, isolated = _whitened(embedding)[rows], embedding.isolated[rows]
+    white, isolated = _whitened(embedding), embedding.isolated
     strengths = graph.strengths
     step = (
         (diags_array((1 - RESTART) / np.where(strengths > 0, strengths, 1)) @ graph.to_scipy())
@@ -77,9 +77,9 @@ def _known_weights(nodes: int, groups: list[Array]) -> Array:
     return known
 
 
-def known_rows(graph: Graph, names: list[Any]) -> Array:
+def known_rows(graph: Labelled, names: list[Any]) -> Array:
     """The row of each known gene, or -1. It is an error if none is in the graph."""
-    rows = find_typed(graph, names)
+    rows = graph.lookup(names, any_case=True)
     if (rows < 0).all():
         raise ValueError(
             f"no known gene ({preview(names, 3)}) is in the network ({preview(graph.nodes, 3)})"
@@ -87,31 +87,40 @@ def known_rows(graph: Graph, names: list[Any]) -> Array:
     return rows
 
 
+def _gene_names(known: Any, reading: dict[str, Any]) -> list[Any]:
+    if hasattr(known, "columns"):
+        place = gene_place([*known], reading.pop("gene_column", None), known.iloc[:, 0].tolist())
+        known = known.iloc[:, place]
+    known = read_if_file(known, read_genes, reading)
+    if isinstance(known, Mapping) and any(
+        isinstance(v, list | set | tuple) for v in known.values()
+    ):
+        raise ValueError(f"known holds several gene sets ({preview(known, 3)}); pass one of them")
+    return list(known)
+
+
 def prioritize(
-    graph: Any, embedding: Embedding, known: Any, *, top: int | None = None
+    graph: Any, embedding: Embedding, known: Any, *, top: int | None = None, **reading: Any
 ) -> pd.DataFrame:
     """Ranks the other genes by their likeness to the `known` ones, a list or a file.
 
     The score is Fisher's linear discriminant between the known genes and all genes.
     Each gene's rank by random walk with restart and its degree stand beside it. Known genes that
-    are not in the graph raise a warning and are listed in `attrs["not_found"]`.
+    are not in the graph raise a warning and are listed in `attrs["not_found"]`. The node table's
+    columns come last. `reading` are the options of `walkvec.io.read_genes`, such as `set_name`.
     """
     graph = as_graph(graph)
-    names = (
-        read_genes(known)
-        if is_path(known)
-        else list(known.iloc[:, 0] if hasattr(known, "columns") else known)
-    )
-    rows = known_rows(graph, names)
+    embedding, names = embedding.like(graph), _gene_names(known, reading)
+    rows = known_rows(embedding, names)
     lacking = [name for name, row in zip(names, rows, strict=True) if row < 0]
     if lacking:
         notice(
             f"{count(len(lacking), 'known gene')} of {len(names):,} not in the network: "
-            f"{preview(lacking, 50)}"
+            f"{preview(lacking, 20)}"
         )
     rows = np.unique(rows[rows >= 0])
     scorers, weights = _scorers(graph, embedding), _known_weights(len(graph), [rows])
-    if embedding.isolated[embedding.index(graph.nodes[rows])].all():
+    if embedding.isolated[rows].all():
         raise ValueError("the known genes are all isolated, so nothing is near them")
     scores, visits = (
         scorers[name](weights)[:, 0] for name in ("embedding", "random walk with restart")
@@ -119,13 +128,15 @@ def prioritize(
     table = pd.DataFrame(
         {"node": graph.nodes, "score": scores, "restart_rank": visits, "degree": graph.degrees}
     )
+    table.insert(0, "rank", 0)
+    table = beside(table, embedding.node_info)
     table = (
         table.drop(index=rows.tolist())
         .query("score > -inf")
         .sort_values("score", ascending=False, kind="stable", ignore_index=True)
     )
     table["restart_rank"] = table["restart_rank"].rank(ascending=False, method="min").astype(int)
-    table.insert(0, "rank", np.arange(1, len(table) + 1))
+    table["rank"] = np.arange(1, len(table) + 1)
     table = table if top is None else table.head(check_int("top", top))
     table.attrs = {"known": len(rows), "not_found": lacking}
     return table
@@ -156,6 +167,7 @@ def disease_recall(
     seed: seeds.Seed = 0,
     n_jobs: int | None = -1,
     progress: bool | None = None,
+    **reading: Any,
 ) -> pd.DataFrame:
     """Cross-validated recall at 25 and 100 of `prioritize`, beside two baselines.
 
@@ -175,16 +187,16 @@ def disease_recall(
         seed: The seed of the folds.
         n_jobs: Threads.
         progress: Whether to show a bar.
+        **reading: For a file, the options of `walkvec.io.read_gene_sets`.
     """
     graph, seed = as_graph(graph), seeds.resolve(seed)
-    sets: Mapping[str, Iterable[Any]] = (
-        read_gene_sets(gene_sets) if is_path(gene_sets) else gene_sets
-    )
+    embedding = embedding.like(graph)
+    sets: Mapping[str, Iterable[Any]] = read_if_file(gene_sets, read_gene_sets, reading)
     min_size = check_int(
         "min_size", folds if min_size is None else min_size, check_int("folds", folds, 2)
     )
     genes = list({gene: None for members in sets.values() for gene in members})
-    row_of = dict(zip(genes, find_typed(graph, genes).tolist(), strict=True))
+    row_of = dict(zip(genes, embedding.lookup(genes, any_case=True).tolist(), strict=True))
     rows = {
         name: np.array(sorted({row_of[gene] for gene in members} - {-1}))
         for name, members in sets.items()
@@ -198,7 +210,7 @@ def disease_recall(
     if skipped:
         notice(
             f"skipped {count(len(skipped), 'set')} with under {min_size} genes in the network: "
-            f"{preview(skipped, 20)}"
+            f"{preview(skipped)}"
         )
     trials = []
     for number, (name, members) in enumerate(rows.items()):

@@ -16,7 +16,7 @@ from walkvec._support.progress import progress_bar
 from walkvec._support.threads import slices
 from walkvec.embedding import Embedding
 from walkvec.embedding.vectors import EDGE_OPERATORS
-from walkvec.evaluate.common import logistic, summary
+from walkvec.evaluate.common import beside, logistic, summary
 from walkvec.graph import Graph, as_graph
 from walkvec.graph.edges import Edges
 from walkvec.methods import embed
@@ -261,14 +261,13 @@ def predict_links(
     graph's edges against as many non-edges. Every pair is scored, in memory linear in the nodes.
     """
     graph, rng = as_graph(graph), seeds.generator(seeds.resolve(seed), seeds.SPLIT)
-    features = embedding.features(kind)[
-        embedding.rows_matching(graph, ("the embedding", "the graph"))
-    ]
+    embedding = embedding.like(graph)
+    features = embedding.features(kind)
     links = _links(graph)
     known = rng.permutation(np.column_stack([links.sources, links.targets]))[:_MOST_TRAINING_EDGES]
     pairs, truth = _labelled(known, non_edges(graph, len(known), rng))
     weights, intercept = logistic(features[pairs].prod(axis=1), truth)
-    rows = np.arange(len(graph)) if nodes is None else np.unique(graph.index(nodes))
+    rows = np.arange(len(graph)) if nodes is None else np.unique(embedding.index(nodes))
     rows = rows[features[rows].any(axis=1)]
     weighted = features * weights.astype(np.float32)
     keys, scores = _best_pairs(
@@ -277,6 +276,10 @@ def predict_links(
     best = np.column_stack(np.divmod(keys, len(graph)))
     shared = _neighbourhood_scores(graph, best)["common neighbours"] if len(best) else np.empty(0)
     columns = {"source": graph.nodes[best[:, 0]], "target": graph.nodes[best[:, 1]]}
-    return pd.DataFrame(
+    table = pd.DataFrame(
         columns | {"score": scores + intercept, "common_neighbours": shared.astype(int)}
+    )
+    return beside(
+        table,
+        embedding.columns_of(best[:, 0], "source_") | embedding.columns_of(best[:, 1], "target_"),
     )

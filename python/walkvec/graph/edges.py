@@ -133,19 +133,21 @@ class Edges(NamedTuple):
         This is the whole job for the largest files, so it works in parts that stay in the
         cache, and holds one array of keys in place of several copies of the edges.
         """
-        keys = np.empty((1 + mirror, len(self.sources)), np.int64)
+        sources = np.empty(2 * (1 + mirror) * len(self.sources), np.int32)
+        keys = sources.view(np.int64).reshape(1 + mirror, -1)  # overwritten once they are read
         for half, edges in zip(keys, (self, self.flipped()), strict=False):
             for part in slices(len(half), _PART):
                 np.left_shift(edges.sources[part], 32, out=half[part], dtype=np.int64)
                 half[part] |= edges.targets[part]
         ordered = keys.ravel()
         ordered.sort()
-        sources, targets = np.empty(len(ordered), np.int32), np.empty(len(ordered), np.int32)
+        targets = np.empty(len(ordered), np.int32)
         end, last = 0, -1
         for part in slices(len(ordered), _PART):
             new = ordered[part].compress(np.diff(ordered[part], prepend=last) > 0)
-            sources[end : end + len(new)], targets[end : end + len(new)] = new >> 32, new
-            end, last = end + len(new), ordered[part.stop - 1]
+            start, end, last = end, end + len(new), ordered[part.stop - 1]
+            sources[start:end], targets[start:end] = new >> 32, new
+        del keys, half, ordered
         for ends in (sources, targets):
             ends.resize(end, refcheck=False)  # in place; nothing else refers to it
         return Edges(self.size, sources, targets, None)

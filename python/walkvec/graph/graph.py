@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from walkvec._support import memory
-from walkvec._support.checks import Array, check_bool, check_choice, check_float, count, preview
+from walkvec._support.checks import Array, check_bool, check_choice, check_float, count
+from walkvec.columns.edges import AUTOMATIC
 from walkvec.graph import inputs, rules
 from walkvec.graph.edges import Edges
-from walkvec.graph.labels import Labelled, difference, distinct_labels, label_array
-from walkvec.graph.node_table import with_node_table
+from walkvec.graph.labels import Labelled, label_array
+from walkvec.graph.node_table import with_columns_chosen, with_nodes
+from walkvec.graph.objects import raw_graph
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -30,9 +32,13 @@ class Graph(Labelled):
             order in which to put them; further labels become nodes without edges. Or a
             node table: a DataFrame or dict with columns such as id, name, hemisphere, pair
             and network.
+        node_id_column: The node table's column of ids, if its name does not say so.
+        node_name_column: Likewise, its column of names.
         directed: By default, the direction that the input stores or shows. False mirrors a
             triangular matrix and averages any other asymmetry.
-        weight: The edge attribute or column that holds the weights. None ignores all weights.
+        weight: The edge attribute or column that holds the weights. By default its name must
+            say so. None ignores all weights.
+        bipartite: Whether the two columns of an edge list number different kinds of node.
         duplicates: "sum", "mean" or "max", for an edge list that repeats an edge.
         negative_weights: "error", "clip" to drop such edges, or "abs".
         transform: "log1p", "sqrt" or "binary", applied to the weights.
@@ -44,6 +50,8 @@ class Graph(Labelled):
     Attributes:
         nodes: The labels, as a read-only array.
         directed: Whether edges have a direction.
+        ordered: Whether the nodes are in an order that you gave, as a matrix's and whole numbers
+            are. Only then is a matrix without names paired with them.
         node_info: Columns of a node table, such as "hemisphere" and "network", in row order.
         edge_info: Columns of the edges, such as their relation, in the order of `edges()`.
         settings: The options above that changed the edges.
@@ -58,8 +66,11 @@ class Graph(Labelled):
         data: Any,
         *,
         nodes: Iterable[Any] | None = None,
+        node_id_column: str | int | None = None,
+        node_name_column: str | int | None = None,
         directed: bool | None = None,
-        weight: str | None = "weight",
+        weight: str | int | None = AUTOMATIC,
+        bipartite: bool | None = None,
         duplicates: str | None = None,
         negative_weights: str = "error",
         transform: str | None = None,
@@ -72,8 +83,9 @@ class Graph(Labelled):
         check_choice("negative_weights", negative_weights, ("error", "clip", "abs"))
         check_choice("transform", transform, (None, *rules.TRANSFORMS))
         directed = None if directed is None else check_bool("directed", directed)
-        raw = data.as_raw() if isinstance(data, Graph) else inputs.raw_graph(data, weight)
-        raw = raw if nodes is None else _with_nodes(raw, nodes)
+        raw = raw_graph(data.as_raw() if isinstance(data, Graph) else data, weight, bipartite)
+        nodes = with_columns_chosen(nodes, node_id_column, node_name_column)
+        raw = raw if nodes is None else with_nodes(raw, nodes)
         if raw.edges.size == 0:
             raise ValueError("the graph has no nodes")
         labels = label_array(np.arange(raw.edges.size)) if raw.labels is None else raw.labels
@@ -93,7 +105,7 @@ class Graph(Labelled):
             edges = edges._replace(weights=rules.TRANSFORMS[transform](edges.dense_weights()))
 
         self.nodes, self.node_info, self.form = labels, dict(raw.node_info), raw.form
-        self.positional = raw.labels is None
+        self.positional, self.ordered, self.plan = raw.labels is None, raw.ordered, raw.plan
         self.from_list: bool = data.from_list if isinstance(data, Graph) else raw.is_list
         self._store(edges)
         if check_bool("largest_component", largest_component):
@@ -140,7 +152,7 @@ class Graph(Labelled):
         numbers[kept] = np.arange(len(kept))
         self._store(self.edges().renumbered(numbers, len(kept)))
         self.nodes, self.positional = label_array(self.nodes[kept]), False
-        self.node_info = {name: [v[row] for row in kept] for name, v in self.node_info.items()}
+        self.node_info = self.columns_of(kept)
 
     def as_raw(self) -> inputs.RawGraph:
         labels = None if self.positional else self.nodes
@@ -151,6 +163,8 @@ class Graph(Labelled):
             symmetric=not self.directed,
             node_info=self.node_info,
             form=self.form,
+            plan=self.plan,
+            ordered=self.ordered,
         )
 
     def __len__(self) -> int:
@@ -220,28 +234,6 @@ class Graph(Labelled):
         edges, matrix = self.edges(), np.zeros((len(self), len(self)))
         matrix[edges.sources, edges.targets] = edges.dense_weights()
         return matrix
-
-
-def _with_nodes(raw: inputs.RawGraph, nodes: Iterable[Any]) -> inputs.RawGraph:
-    if hasattr(nodes, "columns") or isinstance(nodes, dict):
-        return with_node_table(raw, nodes)
-    if raw.labels is None:
-        return replace(raw, labels=distinct_labels(nodes, raw.edges.size))
-    wanted = Labelled()
-    wanted.nodes = distinct_labels(nodes)
-    rows = wanted.find(raw.labels)
-    if (rows < 0).any():
-        mismatch = difference(raw.labels, wanted.nodes, ("the graph", "nodes"))
-        raise ValueError(
-            f"the input has labels of its own ({preview(raw.labels, 3)}), "
-            f"and nodes must list them all; {mismatch}"
-        )
-    info = {}
-    for name, values in raw.node_info.items():
-        known = dict(zip(rows.tolist(), values, strict=True))
-        info[name] = [known.get(row) for row in range(len(wanted.nodes))]
-    edges = raw.edges.renumbered(rows, len(wanted.nodes))
-    return replace(raw, edges=edges, labels=wanted.nodes, node_info=info)
 
 
 def as_graph(data: Any) -> Graph:

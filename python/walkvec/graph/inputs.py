@@ -1,29 +1,20 @@
-"""Turns what users hold in memory into edges, without yet judging them."""
+"""Turns matrices and lists of ends into edges, without yet judging them."""
 
 from __future__ import annotations
 
-import os
-import re
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from walkvec._support import memory
-from walkvec._support.checks import Array, notice, preview, show
+from walkvec._support.checks import Array, count, notice, preview
+from walkvec.columns.names import simplified
 from walkvec.graph.edges import Edges
-from walkvec.graph.labels import distinct_labels, label_array, repeated, sorting_order
+from walkvec.graph.labels import difference, label_array, repeated, sorting_order
 
 MAX_NODES = 100_000_000
 MAX_EDGES = 2**31 - 1
-
-_END_NAMES = [
-    ("source", "target"), ("from", "to"), ("src", "dst"), ("pre", "post"),
-    ("node1", "node2"), ("protein1", "protein2"), ("gene1", "gene2"), ("genea", "geneb"),
-    ("officialsymbolinteractora", "officialsymbolinteractorb"), ("fromnodeid", "tonodeid"),
-]  # fmt: skip
-_WEIGHT_NAMES = ["weight", "weights", "combinedscore"]
 
 
 @dataclass(frozen=True)
@@ -45,6 +36,10 @@ class RawGraph:
     node_info: dict[str, list[Any]] = field(default_factory=dict)
     form: str = ""
     """How a file was understood, in words."""
+    plan: dict[str, str] = field(default_factory=dict)
+    """The details of that: its separator, its header, and what its lines were."""
+    ordered: bool = True
+    """Whether the order of the nodes is the user's own, and not just alphabetical or by chance."""
 
 
 def check_size(nodes: int, edges: int) -> None:
@@ -68,12 +63,12 @@ def _real_array(values: Any) -> Array:
     raise TypeError(f"weights must be real numbers, not {array.dtype}")
 
 
-def _weights(values: Array) -> Array | None:
+def as_weights(values: Array) -> Array | None:
     values = _real_array(values)
     return None if (values == 1).all() else values.astype(np.float64)
 
 
-def _require_square(shape: tuple[int, ...]) -> None:
+def require_square(shape: tuple[int, ...]) -> None:
     if len(shape) != 2 or shape[0] != shape[1]:
         hint = "; for an edge list use Graph.from_edges" if shape[1:] in ((2,), (3,)) else ""
         hint = "; for a stack of matrices use embed_cohort" if len(shape) == 3 else hint
@@ -85,7 +80,25 @@ def _entries(matrix: Array, size: int) -> Edges:
     check_size(size, int(np.count_nonzero(present)))
     sources = np.repeat(np.arange(len(matrix), dtype=np.int32), np.count_nonzero(present, axis=1))
     columns = np.broadcast_to(np.arange(matrix.shape[1], dtype=np.int32), matrix.shape)
-    return Edges(size, sources, columns[present], _weights(matrix[present]))
+    return Edges(size, sources, columns[present], as_weights(matrix[present]))
+
+
+def _without_gaps(matrix: Array, labels: Array | None = None) -> Array:
+    """Clears what is not finite for a known reason: the whole diagonal, or a whole region."""
+    if matrix.dtype.kind != "f" or (
+        np.isfinite(matrix.diagonal()).all() and not np.isnan(matrix[:1]).any()
+    ):
+        return matrix
+    matrix, gaps = matrix.copy(), np.isnan(matrix)
+    np.fill_diagonal(gaps, True)
+    missing = gaps.all(axis=0) & gaps.all(axis=1)
+    if missing.any() and (~missing).sum() > 1:
+        shown = preview(np.flatnonzero(missing) if labels is None else labels[missing])
+        notice(f"{count(int(missing.sum()), 'region')} all NaN, and so isolated: {shown}")
+        matrix[missing] = matrix[:, missing] = 0
+    if not np.isfinite(matrix.diagonal()[~missing]).any():
+        np.fill_diagonal(matrix, np.where(np.isfinite(matrix.diagonal()), matrix.diagonal(), 0))
+    return matrix
 
 
 def from_dense(data: Any) -> RawGraph:
@@ -100,13 +113,13 @@ def from_dense(data: Any) -> RawGraph:
             "a graph must be an array, a sparse matrix, a DataFrame, or a NetworkX or igraph "
             f"graph, not a {type(data).__name__}"
         )
-    _require_square(matrix.shape)
-    matrix = _real_array(matrix)
+    require_square(matrix.shape)
+    matrix = _without_gaps(_real_array(matrix))
     return RawGraph(_entries(matrix, len(matrix)), symmetric=np.array_equal(matrix, matrix.T))
 
 
 def from_sparse(matrix: Any) -> RawGraph:
-    _require_square(matrix.shape)
+    require_square(matrix.shape)
     check_size(matrix.shape[0], matrix.nnz)
     if matrix.format in ("csr", "csc"):
         # scipy trusts the index arrays that it was given, and so would read out of bounds.
@@ -120,12 +133,36 @@ def from_sparse(matrix: Any) -> RawGraph:
         matrix = matrix.tocsr()
     entries = matrix.tocoo(copy=False)
     ends = (end.astype(np.int32) for end in (entries.row, entries.col))
-    edges = Edges(matrix.shape[0], next(ends), next(ends), _weights(entries.data))
+    edges = Edges(matrix.shape[0], next(ends), next(ends), as_weights(entries.data))
     return RawGraph(edges.sorted().merged("sum"))
 
 
-def from_labelled_table(values: Array, rows: Array, columns: Array) -> RawGraph:
-    """A table whose rows and columns are matched by name, over their union."""
+def _refuse_misspelling(rows: list[Any], columns: list[Any]) -> None:
+    """A name that only the rows have, opposite or close to one that only the columns have."""
+    import difflib
+
+    shared = {*rows} & {*columns}
+    lone_rows, lone_columns = ([n for n in names if n not in shared] for names in (rows, columns))
+    if not (shared and lone_rows and lone_columns):
+        return
+    aligned = [name in shared for name in rows] == [name in shared for name in columns]
+    texts = [simplified(name) for name in lone_columns[:200]]
+    if aligned or any(
+        difflib.get_close_matches(simplified(n), texts, 1, 0.8) for n in lone_rows[:200]
+    ):
+        raise ValueError(
+            f"{difference(rows, columns, ('the rows', 'the columns'))}; spell them alike or, if "
+            'they are different nodes, pass layout="matrix" or reindex a DataFrame to their union'
+        )
+
+
+def from_labelled_table(
+    values: Array, rows: Array, columns: Array, *, trusted: bool = False
+) -> RawGraph:
+    """A table whose rows and columns are matched by name, over their union.
+
+    Unless the names are `trusted`, those that look misspelt are refused.
+    """
     row_names, column_names = rows.tolist(), columns.tolist()
     if row_names == column_names and repeated(row_names):
         return replace(from_dense(values), node_info={"name": row_names})
@@ -135,27 +172,38 @@ def from_labelled_table(values: Array, rows: Array, columns: Array) -> RawGraph:
     wide = set(column_names) > set(row_names)
     names = list(dict.fromkeys(column_names if wide else row_names + column_names))
     place = {name: index for index, name in enumerate(names)}
-    entries = _entries(_real_array(values), len(names))
-    sources = np.array([place[name] for name in row_names], np.int32)[entries.sources]
-    targets = np.array([place[name] for name in column_names], np.int32)[entries.targets]
-    return RawGraph(Edges(len(names), sources, targets, entries.weights), label_array(names))
+    sources, targets = (
+        np.array([place[n] for n in own], np.int32) for own in (row_names, column_names)
+    )
+    values = _real_array(values)
+    if len(names) == len(rows) == len(columns):
+        values, targets = _without_gaps(values[:, np.argsort(targets)], rows), sources
+    elif not trusted:
+        _refuse_misspelling(row_names, column_names)
+    entries = _entries(values, len(names))
+    edges = entries._replace(sources=sources[entries.sources], targets=targets[entries.targets])
+    return RawGraph(edges, label_array(names))
 
 
-def from_codes(sources: Array, targets: Array, labels: Array, weights: Any) -> RawGraph:
-    """An edge list whose ends index the distinct `labels`, which come in any order."""
+def from_codes(
+    sources: Array, targets: Array, labels: Array, weights: Any, *, in_order: bool = False
+) -> RawGraph:
+    """An edge list whose ends index the distinct `labels`. They get sorted unless `in_order`."""
     check_size(len(labels), len(sources))
     if weights is not None and np.shape(weights) != sources.shape:
         raise ValueError(f"there are {len(sources):,} edges, but weights of {np.shape(weights)}")
-    order = sorting_order(labels)
-    if (order[1:] < order[:-1]).any():
-        ranks = np.empty(len(labels), np.int32)
-        ranks[order] = np.arange(len(labels))
-        sources, targets, labels = ranks[sources], ranks[targets], labels[order]
-    weights = None if weights is None else _weights(weights)
+    if not in_order:
+        order = sorting_order(labels)
+        if (order[1:] < order[:-1]).any():
+            ranks = np.empty(len(labels), np.int32)
+            ranks[order] = np.arange(len(labels))
+            sources, targets, labels = ranks[sources], ranks[targets], labels[order]
+        labels = label_array(labels)
+    weights = None if weights is None else as_weights(weights)
     edges = Edges(
         len(labels), np.asarray(sources, np.int32), np.asarray(targets, np.int32), weights
     )
-    return RawGraph(edges, label_array(labels), is_list=True)
+    return RawGraph(edges, labels, is_list=True, ordered=labels.dtype != object)
 
 
 def _end_array(labels: Any) -> Array:
@@ -169,7 +217,20 @@ def _end_array(labels: Any) -> Array:
     return ends if ends.dtype.kind == "i" else ends.astype(object)
 
 
+def _aligned(values: Any, index: Any) -> Any:
+    """A Series that has the labels of `index` in another order, in that order."""
+    if hasattr(values, "reindex") and index.is_unique and not values.index.equals(index):
+        return (
+            values.reindex(index)
+            if values.index.sort_values().equals(index.sort_values())
+            else values
+        )
+    return values
+
+
 def from_ends(sources: Any, targets: Any, weights: Any = None) -> RawGraph:
+    if hasattr(sources, "reindex"):
+        targets, weights = (_aligned(own, sources.index) for own in (targets, weights))
     ends = _end_array(sources), _end_array(targets)
     size = len(ends[0])
     if size != len(ends[1]):
@@ -193,144 +254,11 @@ def from_ends(sources: Any, targets: Any, weights: Any = None) -> RawGraph:
     return from_codes(numbers[:size], numbers[size:], label_array(labels), weights)
 
 
-def simplified(name: object) -> str:
-    """A column name without case, spaces or punctuation."""
-    return "".join(filter(str.isalnum, str(name).lower()))
-
-
-def edge_columns(names: list[Any]) -> tuple[list[int] | None, int | None]:
-    """The places of the source and target columns, and of the weights, if their names say."""
-    keys = [simplified(name) for name in names]
-    ends = next(([keys.index(a), keys.index(b)] for a, b in _END_NAMES if {a, b} <= {*keys}), None)
-    return ends, next((keys.index(name) for name in _WEIGHT_NAMES if name in keys), None)
-
-
-def is_index(name: Any, values: list[Any]) -> bool:
-    """Whether a column is unnamed or called an id, and only counts its rows."""
-    counting = any(
-        [*map(str, values)] == [*map(str, range(first, first + len(values)))] for first in (0, 1)
-    )
-    return (
-        bool(values)
-        and counting
-        and simplified(name) in ("", "unnamed0", "id", "index", "row", "no")
-    )
-
-
-def holds_weights(name: Any) -> bool:
-    """Whether an edge list's only other numeric column is its weights. A guess gets a notice."""
-    key = simplified(name)
-    if re.search("id$|index|year|time|date|pval|^p$|fdr", key):
-        notice(f"the edges are read as unweighted; weight= can choose the column {show(name)}")
-        return False
-    if not re.search(
-        r"weight|score|value|count|strength|synapse|sim|corr|conf|^[wn]?\d*$|^v3$", key
-    ):
-        notice(f"the column {show(name)} is read as the weights; weight=None ignores it")
-    return True
-
-
-def _frame_edge_list(
-    frame: Any, ends: list[int], weights: int | None, weight: str | None
-) -> RawGraph:
-    names = frame.columns.tolist()
-    others = [p for p, dtype in enumerate(frame.dtypes) if p not in ends and dtype.kind in "iuf"]
-    if weight not in (None, "weight"):
-        if weight not in names:
-            raise ValueError(f"no column is named {weight!r}; there are {preview(names, 10)}")
-        weights = names.index(weight)
-    elif weight and weights is None and others:
-        if len(names) > 3:
-            notice(
-                "the edges are read as unweighted; weight= can choose "
-                f"among {preview(names[p] for p in others)}"
-            )
-        elif holds_weights(names[others[0]]):
-            weights = others[0]
-    values = None if weight is None or weights is None else frame.iloc[:, weights].to_numpy()
-    return from_ends(frame.iloc[:, ends[0]], frame.iloc[:, ends[1]], values)
-
-
-def _from_frame(frame: Any, weight: str | None) -> RawGraph:
-    if 2 < frame.shape[1] < len(frame) and is_index(
-        frame.columns[0], frame.iloc[:1000, 0].tolist()
-    ):
-        frame = frame.iloc[:, 1:]
-    rows, columns = label_array(frame.index), label_array(frame.columns)
-    ends, weights = edge_columns(list(columns))
-    numeric = all(dtype.kind in "biuf" for dtype in frame.dtypes)
-    square = len(rows) == len(columns)
-    counted = [np.array_equal(names, np.arange(len(names))) for names in (rows, columns)]
-    named_rows = rows.dtype == object or (columns.dtype != object and not counted[1])
-    if ends is None and len(columns) in (2, 3) and not (numeric and (square or named_rows)):
-        ends = [0, 1]
-        if len(columns) == 3 and frame.dtypes.iloc[2].kind not in "biuf" and weight:
-            raise TypeError("name the edge list's columns 'source', 'target' and 'weight'")
-    if ends is not None:
-        return _frame_edge_list(frame, ends, weights, weight)
-    if not numeric:
-        raise TypeError(
-            "a DataFrame must hold numbers alone, with the names in its index, "
-            "or have the columns 'source' and 'target'"
-        )
-    values = frame.to_numpy(dtype=np.float64, na_value=np.nan)
-    # read_csv makes numbers of an index and strings of a header.
-    as_text = {str(row): row for row in rows.tolist()}
-    matched = label_array([as_text.get(name, name) for name in columns.tolist()])
-    if all(counted):
-        return from_dense(values)
-    shared = set(rows.tolist()) & set(matched.tolist())
-    if any(counted) and (not shared or (square and len(shared) < len(rows))):  # names on one side
-        _require_square(values.shape)
-        rows = columns = columns if counted[0] else rows
-    else:
-        columns = matched
-    return from_labelled_table(values, rows, columns)
-
-
-def _from_object(edges: Edges, labels: Array | None, directed: bool) -> RawGraph:
-    """The edges of a graph object, in which parallel edges add up."""
-    edges = edges.sorted() if directed else edges.mirrored()
-    if edges.weights is None or (edges.weights >= 0).all():  # else leave them to be refused
-        edges = edges.merged("sum")
-    return RawGraph(edges, labels, directed=directed)
-
-
-def _attribute_weights(values: list[Any], weight: str | None) -> Array | None:
-    if weight not in (None, "weight") and values and all(value is None for value in values):
-        raise ValueError(f"no edge has the attribute {show(weight)}")
-    return _weights(np.array([1 if value is None else value for value in values], dtype=object))
-
-
-def networkx_edges(graph: Any, weight: str | None) -> Edges:
-    place = {node: index for index, node in enumerate(graph)}
-    # One flat list: a list of tuples would keep the garbage collector busy.
-    flat = list(chain.from_iterable(graph.edges(data=weight or object(), default=None)))
-    ends = [np.fromiter(map(place.__getitem__, flat[end::3]), np.int32) for end in (0, 1)]
-    return Edges(len(place), ends[0], ends[1], _attribute_weights(flat[2::3], weight))
-
-
-def _from_igraph(graph: Any, weight: str | None) -> RawGraph:
-    ends = np.array(graph.get_edgelist(), np.int32).reshape(-1, 2).T
-    values = graph.es[weight] if weight in graph.es.attributes() else [None] * graph.ecount()
-    labels = distinct_labels(graph.vs["name"]) if "name" in graph.vs.attributes() else None
-    edges = Edges(graph.vcount(), ends[0], ends[1], _attribute_weights(values, weight))
-    return _from_object(edges, labels, graph.is_directed())
-
-
-def raw_graph(data: Any, weight: str | None) -> RawGraph:
-    """Tells the kinds of input apart by their methods, so that no library is imported."""
-    if isinstance(data, RawGraph):
-        return data
-    if isinstance(data, str | os.PathLike):
-        raise TypeError(f"to read the file {data}, use walkvec.read_graph")
-    if hasattr(data, "tocoo"):
-        return from_sparse(data)
-    if hasattr(data, "iloc") and hasattr(data, "columns"):
-        return _from_frame(data, weight)
-    if hasattr(data, "is_multigraph"):
-        edges = networkx_edges(data, weight)
-        return _from_object(edges, label_array(list(data)), data.is_directed())
-    if hasattr(data, "get_edgelist"):
-        return _from_igraph(data, weight)
-    return from_dense(data)
+def reordered(raw: RawGraph, numbers: Array, labels: Array) -> RawGraph:
+    """Moves node i to `numbers[i]` among `labels`, in an order that is taken to be meant."""
+    info = {}
+    for name, values in raw.node_info.items():
+        known = dict(zip(numbers.tolist(), values, strict=True))
+        info[name] = [known.get(number) for number in range(len(labels))]
+    edges = raw.edges.renumbered(numbers, len(labels))
+    return replace(raw, edges=edges, labels=labels, node_info=info, ordered=True)

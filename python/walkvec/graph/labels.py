@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
@@ -11,9 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from walkvec._support.checks import Array, preview
+from walkvec._support.checks import Array, preview, show
+from walkvec.columns.names import suggestion
 
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,30}")
+_REQUIRED = object()
 
 
 def is_plain_integer(text: str) -> bool:
@@ -96,35 +99,111 @@ def difference(first: Iterable[Any], second: Iterable[Any], names: tuple[str, st
     return "; ".join(parts)
 
 
+def _folded(name: Any) -> str:
+    return unicodedata.normalize("NFKC", str(name)).casefold()
+
+
 class Labelled:
     """Anything whose row i is the node `nodes[i]`."""
 
     nodes: Array
+    node_info: dict[str, list[Any]]
+    ordered: bool
 
     @cached_property
     def _rows(self) -> dict[Any, int]:
         return dict(zip(self.nodes.tolist(), range(len(self.nodes)), strict=True))
+
+    def _spellings(self) -> list[list[Any]]:
+        """The labels, then the ids and the names that a node table gave."""
+        info = getattr(self, "node_info", {})
+        return [self.nodes.tolist(), *(info[key] for key in ("id", "name") if key in info)]
 
     def find(self, labels: Iterable[Any]) -> Array:
         """The row of each label, or -1 for a label that is not a node."""
         values = labels.tolist() if isinstance(labels, np.ndarray) else labels
         return np.array([self._rows.get(label, -1) for label in values], dtype=np.int32)
 
+    def lookup(self, names: Iterable[Any], *, any_case: bool = False) -> Array:
+        """As `find`, but a file's "7" is the node 7, and a node's id or name will do too.
+
+        A name that several nodes share finds none of them.
+        """
+        names = names.tolist() if isinstance(names, np.ndarray) else list(names)
+        rows = self.find(names)
+        for spelled in (str, _folded) if any_case else (str,):
+            for spellings in self._spellings() if (rows < 0).any() else []:
+                known: dict[str, int] = {}
+                for row, text in enumerate(map(spelled, spellings)):
+                    known[text] = -1 if text in known or spellings[row] in (None, "") else row
+                for place in np.flatnonzero(rows < 0).tolist():
+                    rows[place] = known.get(spelled(names[place]), -1)
+        return rows
+
     def index(self, labels: Any) -> Any:
-        """The row of one label, or an array of rows for a list of labels."""
+        """The row of one node, or an array of rows for a list. Each is a label, an id or a name."""
         single = isinstance(labels, str) or not isinstance(labels, Iterable)
         single = single or (isinstance(labels, tuple) and labels in self._rows)
         wanted = [labels] if single else list(labels)
-        rows = self.find(wanted)
-        if (rows < 0).any():
-            unknown = preview(wanted[place] for place in np.flatnonzero(rows < 0))
-            raise ValueError(f"no such node: {unknown}; the nodes are {preview(self.nodes, 3)}")
+        rows = self.lookup(wanted)
+        if unknown := [wanted[place] for place in np.flatnonzero(rows < 0)]:
+            names = getattr(self, "node_info", {}).get("name", [])
+            if shared := [row for row, name in enumerate(names) if name == unknown[0]]:
+                raise ValueError(
+                    f"several nodes are named {show(unknown[0])}; "
+                    f"choose among {preview(self.nodes[shared])}"
+                )
+            choices = (name for own in self._spellings() for name in own if name is not None)
+            nearest = suggestion(unknown[0], choices, "nodes")
+            raise ValueError(f"no such node: {preview(unknown)}; {nearest}")
         return int(rows[0]) if single else rows
 
     def rows_matching(self, other: Labelled, names: tuple[str, str]) -> Array:
         """This object's row for each node of `other`, which must have the same nodes."""
+        every = np.arange(len(self.nodes))
         if np.array_equal(self.nodes, other.nodes):
-            return np.arange(len(self.nodes))
-        if mismatch := difference(self.nodes.tolist(), other.nodes.tolist(), names):
-            raise ValueError(f"the nodes differ; {mismatch}")
-        return self.find(other.nodes)
+            return every
+        if np.array_equal(np.sort(rows := self.lookup(other.nodes)), every):
+            return rows
+        back = other.lookup(self.nodes)
+        if np.array_equal(np.sort(back), np.arange(len(other.nodes))):
+            return np.argsort(back)
+        mismatch = difference(self.nodes.tolist(), other.nodes.tolist(), names)
+        raise ValueError(f"the nodes differ; {mismatch}")
+
+    def in_node_order(self, values: Any, argument: str, default: Any = _REQUIRED) -> list[Any]:
+        """A value for each node: by label from a mapping, Series or DataFrame, else as listed."""
+        if hasattr(values, "columns"):
+            pairs = list(zip(values.index, values.to_numpy(), strict=True))
+        elif hasattr(values, "items"):
+            pairs = list(values.items())
+        elif len(listed := list(values)) == len(self.nodes):
+            return listed
+        else:
+            raise ValueError(
+                f"there are {len(self.nodes):,} nodes but {len(listed):,} values in {argument}"
+            )
+        rows = self.lookup([label for label, _ in pairs]).tolist()
+        if twice := repeated(row for row in rows if row >= 0):
+            raise ValueError(f"{argument} has several values for {preview(self.nodes[twice])}")
+        given = {row: value for row, (_, value) in zip(rows, pairs, strict=True) if row >= 0}
+        lacking = [row for row in range(len(self.nodes)) if row not in given]
+        if lacking and (default is _REQUIRED or not given):
+            raise ValueError(
+                f"{argument} is matched by label ({preview((label for label, _ in pairs), 3)}), "
+                f"and has no value for {preview(self.nodes[lacking])}; a list is taken in row order"
+            )
+        return [given.get(row, default) for row in range(len(self.nodes))]
+
+    def require_order(self, what: str) -> None:
+        """Before `what`, which names no nodes, is paired with these by position."""
+        if not self.ordered:
+            raise ValueError(
+                f"{what} has no node names, and the order of the nodes ({preview(self.nodes, 3)}) "
+                "may not be its order; name its rows, or list the nodes in its order as nodes="
+            )
+
+    def columns_of(self, rows: Iterable[int], prefix: str = "") -> dict[str, list[Any]]:
+        """The node table's columns for these rows, to stand beside a result."""
+        rows = list(rows)
+        return {f"{prefix}{n}": [own[row] for row in rows] for n, own in self.node_info.items()}

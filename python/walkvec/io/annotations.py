@@ -1,8 +1,11 @@
-"""What is known about nodes: class labels, gene sets and lists of genes."""
+"""What is known about nodes: their classes, and lists of genes."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain, combinations
 from pathlib import Path
 from typing import Any
 
@@ -10,153 +13,193 @@ import numpy as np
 
 from walkvec._support.checks import preview
 from walkvec._support.files import PathLike
-from walkvec.graph.inputs import simplified
-from walkvec.io import arrays
-from walkvec.io.cells import SPACES, Cells
-from walkvec.io.files import file_errors
-from walkvec.io.layout import read_cells
-from walkvec.io.options import ReadOptions, choose, format_suffix
-from walkvec.io.text import read_text, split_text
+from walkvec.columns.edges import is_index
+from walkvec.columns.names import has_role, notice_lookalikes, place_of, simplified, with_role
+from walkvec.io.access import file_errors
+from walkvec.io.formats import format_of
+from walkvec.io.gene_sets import read_gene_sets
+from walkvec.io.members import split_members
+from walkvec.io.options import ReadOptions, choose, table_options
+from walkvec.io.plan import Known, Table, open_table
+from walkvec.io.rows import SPACES, Row, column, require_width
+from walkvec.io.tables import knows
 
-_HEADER_WORD = re.compile(
-    r"(associated|node|gene|protein|vertex|entrez|disease|pathway|term|set|class|label|group|"
-    r"category|community|type|id|name|symbol|member)+s?"
-)
 _MISSING = ("n/a", "NA", "nan")
 
 
-def _rows(cells: Cells) -> list[list[str]]:
-    cells, values = cells.filled(), cells.values.to_pylist()
-    spans = zip(cells.starts.tolist(), cells.filled_widths.tolist(), strict=True)
-    return [values[start : start + width] for start, width in spans]
+def _open(path: Path, options: ReadOptions, known: Known, chosen: Any, *, ragged: bool) -> Table:
+    if named := chosen is not None and not str(chosen).isdecimal():
+        options = replace(options, header=True)
+    return open_table(path, options, knows([], [chosen]) if named else known, ragged=ragged)
 
 
-def _split_header(rows: list[list[str]]) -> tuple[list[str] | None, list[list[str]]]:
-    """The header, if one of the first rows is made of column names, and the rows below it."""
-    for place, row in enumerate(rows[:6]):
-        words = [bool(_HEADER_WORD.fullmatch(simplified(cell))) for cell in row]
-        above_numbers = place == 0 and len(rows) > 2 and not any(cell.isdecimal() for cell in row)
-        above_numbers = above_numbers and all(
-            later[-1].isdecimal() and later[0].isdecimal() for later in rows[1:50]
-        )
-        above_numbers = above_numbers or (
-            place == 0 and simplified(row[0]) in ("gene", "symbol", "genesymbol")
-        )
-        if above_numbers or (
-            2 * sum(words) >= len(words)
-            and (words[0] or len(row) > 2 or row[0] == "")
-            and len(row) >= min(2, len(rows[-1]))
-        ):
-            return row, rows[place + 1 :]
-    return None, rows
-
-
-def _members(cell: str) -> list[str]:
-    return [member for member in re.split(r"\s*[,;|]\s*", cell) if member]
-
-
-def _named(header: list[str], pattern: str) -> list[int]:
-    return [place for place, name in enumerate(header) if re.search(pattern, simplified(name))]
-
-
-def _label_columns(header: list[str], column: str | None) -> tuple[int, slice]:
-    """The place of the nodes, and the places of their classes."""
-    classes = _named(header, "^(label|class|group|category|community|type)(e?s)?$")
-    node = next(
-        (p for p in _named(header, "node|gene|protein|vertex|id$") if header[p] != column), 0
-    )
-    if column is None and len(header) <= 2 and node == 0:
-        return 0, slice(1, None)
-    if column not in header and (column is not None or len(classes) != 1):
+def label_columns(names: Sequence[Any], chosen: str | int | None) -> tuple[int, int]:
+    """The places of the nodes and of their classes, in a table with a header."""
+    classes = with_role(names, "class")
+    usable = [place for place, name in enumerate(names) if name != ""]
+    if chosen is None and len(classes) != 1 and len(usable) > 2:
         raise ValueError(
-            f"choose the classes among the columns {preview(header, 30)} with label_column="
+            f"choose the classes among the columns {preview(names, 12)} with label_column="
         )
-    place = classes[0] if column is None else header.index(column)
-    return node, slice(place, place + 1)
+    chosen = classes[0] if chosen is None and len(classes) == 1 else chosen
+    place = None if chosen is None else place_of(chosen, names, len(names))
+    nodes = [list(names).index(name) for role in ("gene", "id") for name in with_role(names, role)]
+    # An unnamed first column is pandas's index, which holds the nodes if no other does.
+    node = next(p for p in (*nodes, *usable[: len(usable) - 1], 0, 1) if p != place)
+    return node, next(p for p in usable[::-1] if p != node) if place is None else place
 
 
-def read_labels(path: PathLike, *, column: str | None = None, encoding: str = "utf-8-sig") -> Any:
-    """The classes of each node.
+def _names_labels(row: Sequence[str]) -> bool:
+    """Whether a row is the header of labels. One such word may be a class, as "protein" is."""
+    nodes, classes = with_role(row[:100], "gene"), with_role(row[:100], "class")
+    return bool(nodes and classes) or row[0] in nodes + classes * (len(row) < 3)
 
-    Text has a node and then its classes on each line, and gives a dict from the node, as typed,
-    to its classes. A binary file gives its nodes x classes matrix. `column` names the column or
-    variable, where there are several.
+
+def _refuse_features(rows: list[Row]) -> None:
+    """Fractions, repeats within a line, and columns with no value in common are no classes."""
+    if len({*map(len, rows)}) > 1 or len(rows[0]) < 3:
+        return
+    columns = [{*column(rows[:200], place)} for place in range(1, min(len(rows[0]), 20))]
+    apart = len(rows) > 2 and all(a.isdisjoint(b) for a, b in combinations(columns, 2))
+    fractions = any(re.fullmatch(r"-?\d*\.\d+", cell) for cell in rows[0][1:])
+    if apart or fractions or any(len({*row[1:]}) < len(row) - 1 for row in rows):
+        raise ValueError(
+            f"its {len(rows[0]):,} columns look like features or facts, not like lists of classes; "
+            f"choose the classes with label_column=, such as {len(rows[0]) - 1} for the last"
+        )
+
+
+def _label_array(arrays: dict[str, Any], chosen: Any) -> Any:
+    shapes = {name: getattr(value, "shape", ()) for name, value in arrays.items()}
+    tall = [name for name, s in shapes.items() if len(s) == 1 or (s and s[0] != s[1])]
+    usable = {name: arrays[name] for name in tall} if tall and chosen is None else arrays
+    labels = choose(usable, chosen, "arrays", "label_column")[1]
+    return labels[:, None] if np.ndim(labels) == 1 else labels
+
+
+def read_labels(
+    path: PathLike,
+    *,
+    label_column: str | int | None = None,
+    list_separator: str | None = None,
+    **options: Any,
+) -> Any:
+    """The classes of each node: a dict from the node, as typed, or a matrix with a row for each.
+
+    Args:
+        path: Lines of a node and its classes, a table, gene sets, or a binary file of arrays.
+        label_column: The column or variable of classes, by name or by position from 0.
+        list_separator: What stands between several classes in one cell. "" keeps cells whole.
+        **options: `header`, `skip_lines`, `comments`, `delimiter`, `encoding` and a workbook's
+            `key`, as in `read_graph`.
     """
     with file_errors(path) as file:
-        if format_suffix(file) in arrays.LOADERS:
-            found = arrays.LOADERS[format_suffix(file)](file)
-            shapes = {name: getattr(value, "shape", ()) for name, value in found.items()}
-            tall = {
-                n: found[n]
-                for n, shape in shapes.items()
-                if len(shape) == 1 or (shape and shape[0] != shape[1])
-            }
-            return choose(tall or found, column, "arrays")[1]
-        header, rows = _split_header(_rows(read_cells(file, ReadOptions(encoding=encoding))))
-        if not rows:
-            raise ValueError("there are no rows below the header")
-        if header is None and max(map(len, rows)) == 1:
-            return np.array([row[0] for row in rows])
-        node, chosen = _label_columns(header, column) if header else (0, slice(1, None))
-        classes: dict[str, list[str]] = {}
-        for row in rows:
-            classes.setdefault("".join(row[node : node + 1]), []).extend(
-                name for cell in row[chosen] for name in _members(cell) if name not in _MISSING
-            )
-        return classes
+        form = format_of(file)
+        if "arrays" in form.reads:
+            return _label_array(form.reader("arrays")(file), label_column)
+        if "gene_sets" not in form.reads:
+            return _label_table(file, label_column, list_separator, table_options(options))
+    classes: dict[str, list[str]] = {}
+    sets = read_gene_sets(path, set_column=label_column, list_separator=list_separator, **options)
+    for name, genes in sets.items():
+        for gene in genes:
+            classes.setdefault(gene, []).append(name)
+    return classes
 
 
-def read_genes(path: PathLike, *, encoding: str = "utf-8-sig") -> list[str]:
-    """A list of genes: one to a line, all on one line, or the first column of a table."""
-    with file_errors(path) as file:
-        header, rows = _split_header(_rows(read_cells(file, ReadOptions(encoding=encoding))))
-        if header is None and len(rows) > 1 and len(rows[0]) > 1 == max(map(len, rows[1:])):
-            rows = rows[1:]  # a title
-        if header and len(header) > 1:
-            if not _HEADER_WORD.fullmatch(simplified(header[0])) or simplified(
-                header[0]
-            ).startswith(("disease", "pathway", "set", "term")):
-                raise ValueError(
-                    f"this looks like a table of gene sets ({preview(header)}); "
-                    "choose one with set_name="
-                )
-            rows = [row[:1] for row in rows]
-        return list(dict.fromkeys(gene for row in rows for cell in row for gene in _members(cell)))
+def _label_table(path: Path, chosen: Any, separator: str | None, options: ReadOptions) -> Any:
+    table = _open(path, options, _names_labels, chosen, ragged=True).with_header()
+    rows, names = table.body(), table.names
+    width = max(map(len, rows))
+    if width == 1 and len(names or []) < 2:
+        return np.array(column(rows, 0))[:, None]
+    rows = [row for row in rows if len(row) > 1]
+    if chosen is None and width > 2 >= len(names or []):  # a node, and then any number of classes
+        _refuse_features(rows)
+        node, listed = 0, [row[1:] for row in rows]
+        if separator:
+            listed = [[*chain(*split_members(own, None, separator))] for own in listed]
+    else:
+        node, place = (
+            label_columns(names, chosen) if names else (0, place_of(chosen or 1, None, width))
+        )
+        require_width(rows, len(names) if names else width)
+        listed = split_members(column(rows, place), names[place] if names else None, separator)
+    classes: dict[str, list[str]] = {}
+    for row, own in zip(rows, listed, strict=True):
+        classes.setdefault(row.cell(node), []).extend(n for n in own if n and n not in _MISSING)
+    notice_lookalikes((name for own in classes.values() for name in own), "the classes")
+    return classes
 
 
-def _set_rows(path: Path, encoding: str) -> list[list[str]]:
-    if format_suffix(path) == ".gmt":  # a name, a description, then the genes
-        cells = split_text(read_text(path, encoding), "\t")
-        return [[row[0], *row[2:]] for row in _rows(cells)]
-    cells = read_cells(path, ReadOptions(encoding=encoding))
-    header, rows = _split_header(_rows(cells))
-    keys = [simplified(name) for name in header or []]
-    genes = [
-        place
-        for place, key in enumerate(keys)
-        if re.search("gene|protein|entrez|symbol|member", key) and "set" not in key
-    ]
+def gene_place(names: Sequence[Any], chosen: str | int | None, side: Sequence[Any] = ()) -> int:
+    """The column of genes in a table with a header. `side` are the first column's values."""
+    if chosen is not None:
+        return place_of(chosen, names, len(names))
+    usable = list(range(int(is_index(names[0], side)), len(names)))
+    if genes := [p for p in usable if has_role(names[p], "gene")]:
+        return next((p for p in genes if simplified(names[p]) not in ("id", "name")), genes[0])
+    if len(usable) > 1:
+        raise ValueError(
+            f"choose the genes among the columns {preview(names, 12)} with gene_column="
+        )
+    return usable[0]
+
+
+def _gene_list(path: Path, chosen: Any, options: ReadOptions) -> list[str] | None:
+    """None for a table of several gene sets."""
+    known = knows(["gene"])
+    table = _open(path, options, known, chosen, ragged=False)
+    first, delimiter = table.sample[0], table.text.delimiter
     if (
-        header
-        and genes
-        and cells.delimiter != SPACES
-        and max(map(len, rows), default=0) <= len(header)
+        chosen is None
+        and len(table.sample) + table.titles == 1
+        and not known(first)
+        and delimiter != "|"
     ):
-        name = next((p for p in (*_named(header, "id$"), *range(len(header))) if p not in genes), 0)
-        return [[row[name], *row[genes[0] : genes[0] + 1]] for row in rows if len(row) > name]
-    return [row[::-1] for row in rows] if genes == [0] and len(keys) == 2 else rows
+        return first.filled
+    columns = len({*map(len, table.sample)}) == 1 and (known(first) or delimiter == SPACES)
+    if chosen is None and not options.delimiter and delimiter in (SPACES, "|") and not columns:
+        # The spaces or bars are in the names, as in "Gene Symbol" or TP53|7157.
+        table = open_table(path, replace(options, delimiter="\t"), known)
+    table = table.with_header(range(min(len(table.sample[0]), 20)))
+    rows, names = table.body(), table.names
+    width = max(map(len, rows))
+    if names and len(names) > 1:
+        sets = [names.index(name) for name in with_role(names, "set")]
+        if chosen is None and sets and len({*column(rows, sets[0])}) > 1:
+            return None
+        place = gene_place(names, chosen, column(rows, 0))
+        require_width(rows, len(names))
+        return [*chain(*split_members(column(rows, place), names[place], None))]
+    if chosen is None and width > 1:
+        raise ValueError(
+            "its lines have several cells and no header; choose a column with gene_column=, "
+            "a set with set_name=, or write one gene to a line"
+        )
+    return column(rows, place_of(chosen or 0, names, width))
 
 
-def read_gene_sets(path: PathLike, *, encoding: str = "utf-8-sig") -> dict[str, list[str]]:
-    """Gene sets from GMT, rows of a name and its genes, two columns, or SNAP's CSV of diseases."""
+def read_genes(
+    path: PathLike,
+    *,
+    set_name: str | None = None,
+    gene_column: str | int | None = None,
+    **options: Any,
+) -> list[str]:
+    """A list of genes: one to a line, all on one line, a column of a table, or one gene set.
+
+    Args:
+        path: The file.
+        set_name: The set, in a file of gene sets.
+        gene_column: The column of genes, by name or by position from 0.
+        **options: The other options of `read_gene_sets`.
+    """
     with file_errors(path) as file:
-        sets: dict[str, dict[str, None]] = {}
-        for name, *cells in _set_rows(file, encoding):
-            sets.setdefault(name, {}).update(
-                dict.fromkeys(gene for cell in cells for gene in _members(cell))
-            )
-        if not any(sets.values()):
-            raise ValueError(
-                "it holds no gene sets; each row needs a set's name and then its genes"
-            )
-        return {name: list(genes) for name, genes in sets.items()}
+        of_sets = set_name is not None or options.keys() & {"set_column", "list_separator"}
+        listed = not of_sets and "gene_sets" not in format_of(file).reads
+        if listed and (genes := _gene_list(file, gene_column, table_options(options))):
+            return list(dict.fromkeys(filter(None, genes)))
+    sets = read_gene_sets(path, gene_column=gene_column, **options)
+    with file_errors(path):
+        return choose(sets, set_name, "gene sets", "set_name")[1]

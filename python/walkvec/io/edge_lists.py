@@ -1,328 +1,280 @@
-"""Which columns of a table are sources, targets and weights."""
+"""Edge lists, SIF and adjacency lists: their plan, and their edges from its pieces."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from walkvec._support.checks import Array, count, notice, preview, show
+from walkvec._support.checks import Array, show
 from walkvec._support.threads import thread_count, thread_map
-from walkvec.graph import inputs
-from walkvec.graph.inputs import RawGraph, edge_columns, simplified
-from walkvec.io import values
-from walkvec.io.cells import (
-    SPACES,
-    Cells,
-    from_numpy,
-    is_empty,
-    is_number,
-    one_string,
-    to_numpy,
+from walkvec.columns.edges import (
+    AUTOMATIC,
+    EdgeColumns,
+    Sample,
+    choose_columns,
+    choose_weight,
+    named_ends,
+    starts_with_index,
 )
-from walkvec.io.options import AUTOMATIC, ReadOptions
-from walkvec.io.text import read_text, split_line, split_text
+from walkvec.columns.names import has_role, place_of
+from walkvec.graph.inputs import RawGraph, check_size
+from walkvec.graph.objects import raw_graph
+from walkvec.graph.roles import with_roles
+from walkvec.io import databases, node_numbers, values
+from walkvec.io.access import open_bytes, parser_errors
+from walkvec.io.options import ReadOptions
+from walkvec.io.pieces import Parser, Piece
+from walkvec.io.plan import Table, header_doubt
+from walkvec.io.rows import Row, column, is_number
 
-Pieces = Sequence[Callable[[], Cells]]
-
-_HEADER_WORD = re.compile(
-    r"(source|target|from|to|src|dst|node|vertex|gene|protein|interactor|region|roi|neuron|tf|"
-    r"regulator|bait|prey|head|tail|start|end|pre|post|id|name|symbol|label|v|col(umn)?)+[ab12]?"
-)
-_SAMPLE_ROWS = 1000
+_FORMS = {"edges": "edge list", "sif": "SIF interactions", "adjacency": "adjacency list"}
 
 
-def _column_place(column: str | int, names: list[str] | None, width: int) -> int:
-    keys = [simplified(name) for name in names or []]
-    if isinstance(column, str) and (column in (names or []) or simplified(column) in keys):
-        return (
-            (names or []).index(column)
-            if column in (names or [])
-            else keys.index(simplified(column))
+def _categories(cells: Any) -> Array:
+    """Python strings, of which the equal ones are one object."""
+    encoded = cells.dictionary_encode(null_encoding="encode")
+    distinct = np.fromiter(encoded.dictionary.to_pylist(), object, len(encoded.dictionary))
+    return distinct[values.to_numpy(encoded.indices)] if len(cells) else distinct
+
+
+class _Edges:
+    """Turns the pieces of a table into a graph, by the roles of its columns."""
+
+    def __init__(
+        self, names: Sequence[str] | None, width: int, roles: EdgeColumns, options: ReadOptions
+    ) -> None:
+        self.names, self.roles, self.options = names, roles, options
+        self.required = [p for p in (roles.source, roles.target, roles.weight) if p is not None]
+        self.selection = databases.Selection(options.where, names, width, self.required[:2])
+        about = [place for pair in roles.about_ends.values() for place in pair]
+        self.kept = [p for p in (roles.relation, *about, *self.selection.watched) if p is not None]
+        self.wanted = list(dict.fromkeys([*self.required, *self.kept, *self.selection.places]))
+        self.lines = 0
+
+    def _convert(
+        self, parse: Callable[[], Piece], marks: tuple[str | None, str | None]
+    ) -> dict[Any, Any]:
+        piece = parse()
+        columns, place = piece.columns, piece.place
+        if (kept := self.selection.kept(columns)) is not None:
+            chosen = np.flatnonzero(kept)
+            columns = {p: own.take(values.from_numpy(chosen)) for p, own in columns.items()}
+            place = lambda edge: piece.place(int(chosen[edge]))  # noqa: E731
+        part: dict[Any, Any] = {p: _categories(columns[p]) for p in self.kept}
+        part["ends"] = [node_numbers.compact(columns[p]) for p in self.required[:2]]
+        if self.roles.weight is not None:
+            part["weights"] = weights = values.numbers(columns[self.roles.weight], place, *marks)
+            if not (finite := np.isfinite(weights)).all():
+                raise ValueError(f"{place(int(finite.argmin()))} has a NaN or infinite weight")
+        return part | {"lines": piece.lines, "lone": piece.lone}
+
+    def read(self, pieces: Iterable[Callable[[], Piece]], marks: Any = (None, ".")) -> RawGraph:
+        """`marks` are the table's delimiter and its decimal mark."""
+        threads, pieces = thread_count(self.options.n_jobs), iter(pieces)
+        parts: list[Any] = []
+
+        def next_batch() -> list[Callable[[], Any]]:
+            return [partial(self._convert, piece, marks) for piece in islice(pieces, 4 * threads)]
+
+        batch = next_batch()
+        with thread_map(threads if len(batch) > 1 else 1) as map_:
+            while batch:  # one thread reads on while the others parse
+                batch, *parsed = map_(lambda task: task(), [next_batch, *batch])
+                parts += parsed
+                check_size(0, sum(len(part["ends"][0]) for part in parts))
+            size, self.lines = (
+                sum(len(p["ends"][0]) for p in parts),
+                sum(p["lines"] for p in parts),
+            )
+
+            def joined(key: Any) -> Array:
+                return np.concatenate([part[key] for part in parts])
+
+            self.selection.report(size, joined)
+            if not size:
+                raise ValueError("it lists no edges")
+            labels = [part["ends"].pop(0) for _ in range(2) for part in parts]
+            labels += [part["lone"] for part in parts if part["lone"] is not None]
+            weights = None if self.roles.weight is None else joined("weights")
+            raw = node_numbers.edge_list(labels, size, weights, map_)
+        return with_roles(raw, self.roles, self.names, joined, self.options.bipartite)
+
+    def describe(self) -> str:
+        roles = self.roles
+        source, target, weight, relation = (
+            None if p is None else show(self.names[p]) if self.names else f"column {p}"
+            for p in (roles.source, roles.target, roles.weight, roles.relation)
         )
-    if str(column).isdecimal() and int(column) < width:
-        return int(column)
-    known = (
-        f"the columns are {preview(names, 30)}" if names else f"there are {width} unnamed columns"
-    )
-    raise ValueError(f"there is no column {column!r}; {known}, and positions count from 0")
+        parts = [f"from {source} to {target}", weight and f"weights in {weight}"]
+        return ", ".join(filter(None, [*parts, relation and f"relations in {relation}"]))
 
 
-def choose_columns(
-    names: list[str] | None, width: int, is_numeric: Callable[[int], bool], options: ReadOptions
-) -> tuple[int, int, int | None]:
-    """The places of the sources, the targets and the weights."""
-    named_ends, weight = edge_columns(names or [])
-    free = [place for place in range(width) if place != weight and (not names or names[place])]
-    if len(free) < 2:
-        raise ValueError("an edge list needs two columns; if they share one, name the delimiter=")
-    source, target = named_ends or free[:2]
-    if options.source is not None:
-        source = _column_place(options.source, names, width)
-    if options.target is not None:
-        target = _column_place(options.target, names, width)
-    if source == target:
-        raise ValueError(f"source and target are both column {source}")
-    if options.weight != AUTOMATIC:
-        return (
-            source,
-            target,
-            None if options.weight is None else _column_place(options.weight, names, width),
-        )
-    if weight is not None:
-        return source, target, weight
-
-    others = [place for place in free if place not in (source, target)]
-    numeric = [place for place in others if is_numeric(place)]
-    ends_known = named_ends or None not in (options.source, options.target)
-    if len(others) == 1 and (numeric or not (ends_known or names)):
-        usable = not names or inputs.holds_weights(names[others[0]])
-        return source, target, others[0] if usable else None
-    if others and not ends_known:
-        listed = f"the columns {preview(names, 30)}" if names else f"{width} unnamed columns"
-        raise ValueError(f"it has {listed}; choose among them with source=, target= and weight=")
-    if numeric and not _is_biogrid(names):
-        candidates = preview(names[place] if names else place for place in numeric)
-        notice(
-            f"the edges are read as unweighted; weight= can choose among the columns {candidates}"
-        )
-    return source, target, None
-
-
-def _is_biogrid(names: list[str] | None) -> bool:
-    return any(simplified(name).startswith("biogrid") for name in names or [])
-
-
-def _describe(names: list[str] | None, places: tuple[int, int, int | None]) -> str:
-    shown = [None if p is None else show(names[p]) if names else f"column {p}" for p in places]
-    return f"edge list from {shown[0]} to {shown[1]}" + (
-        f", weights in {shown[2]}" if shown[2] else ""
-    )
-
-
-def names_edge_columns(row: list[str], options: ReadOptions) -> bool:
-    """Whether a row holds names that only the header of an edge list has."""
-    wanted = [c for c in options.chosen_columns if isinstance(c, str) and not c.isdecimal()]
-    if wanted:
-        return bool({*map(simplified, wanted)} & {*map(simplified, row)})
-    return edge_columns(row)[0] is not None
-
-
-def commented_header(cells: Cells, options: ReadOptions) -> list[str] | None:
-    """BioGRID, STRING and SNAP write their header as a comment."""
-    if not cells.comments or options.header is False:
-        return None
-    names = split_line(cells.comments[-1], cells.delimiter or ",")
-    fits = len(names) == cells.widths[0]
-    return names if fits and names_edge_columns(names, options) else None
-
-
-def is_indexed(cells: Cells) -> bool:
-    """Whether the first column only counts the rows under a header, as pandas's and R's does."""
-    first, side = cells.row(0), cells.rows(slice(1, _SAMPLE_ROWS)).column(0).to_pylist()
-    return cells.filled_widths[0] > 2 and inputs.is_index(first[0], side)
-
-
-def _stem(label: str) -> str:
-    return re.sub(r"(\d+|[A-Za-z])$", "", label)
-
-
-def _has_header(cells: Cells, later: Pieces, options: ReadOptions) -> bool:
-    if options.header is not None:
-        return options.header
-    first, body = cells.row(0), cells.rows(slice(1, None))
-    named = names_edge_columns(first, options)
-    if named and not all(str(column).isdecimal() for column in options.chosen_columns):
-        return True
-    columns = [
-        body.rows(slice(_SAMPLE_ROWS)).column(place).to_pylist() for place in range(len(first))
+def _sample(rows: Sequence[Row], place: int) -> Sample:
+    """The values of a column that is mostly numbers; rough, as the decimal mark is not known."""
+    cells = [cell for cell in column(rows, place) if cell]
+    found = [
+        re.sub(r"[.,](?=.*[.,])", "", cell).replace(",", ".") for cell in cells if is_number(cell)
     ]
-    numeric = [any(column) and all(map(is_number, filter(None, column))) for column in columns]
-    # A word above a column of numbers.
-    worded = [kind and not is_number(cell) for kind, cell in zip(numeric, first, strict=True)]
-    chosen = [
-        int(str(c)) if str(c).isdecimal() else d
-        for c, d in ((options.source, 0), (options.target, 1))
-    ]
-    places = [place for place in chosen if place < len(first)]
-    ends = [first[place] for place in places]
-    if (any(map(is_number, ends)) and not named) or _recurs(ends, body, later):
-        return False
-    others = [place for place in range(len(first)) if place not in places and first[place]]
-    if all(worded[place] for place in places) or any(worded[place] for place in others):
-        return True
-    # In a list of node3, node4 and so on, node1 is a node too.
-    if {*map(_stem, ends)} <= {_stem(cell) for place in places for cell in columns[place]}:
-        return False
-    if named or all(_HEADER_WORD.fullmatch(simplified(cell)) for cell in ends):
-        return True
-    if len(body) > 2 and not any(numeric[place] for place in others):
-        raise ValueError(
-            f"line {cells.lines[0]} ({preview(first)}) may be a header, "
-            "or an edge between two nodes "
-            "that have no other; pass header=True or header=False"
-        )
-    return False
+    return list(map(float, found)) if 2 * len(found) >= len(cells) > 0 else None
 
 
-def _recurs(labels: list[str], body: Cells, later: Pieces) -> bool:
-    """Whether any of `labels` is a node in the rows below."""
-    wanted = set(labels) - {""}
-    sample = body.rows(slice(_SAMPLE_ROWS)).block(0, 2).to_pylist()
-    if wanted & {*sample} or len(body) <= _SAMPLE_ROWS or all(map(is_number, sample)):
-        return bool(wanted & {*sample})
-    choices = pa.concat_arrays([one_string(label) for label in wanted or {"\n"}])
-    parts = chain([body], (piece() for piece in later))
-    return any(pc.any(pc.is_in(part.block(0, 2), choices)).as_py() for part in parts)
+def _with_header(table: Table, layout: str) -> Table:
+    options, first = table.options, table.sample[0]
+    if layout == "adjacency":
+        named = named_ends(first) or has_role(first.cell(1), "neighbours")
+        if named and options.header is None:
+            raise header_doubt(first)
+        return table.with_header() if options.header else table
+    if options.header is not True and (standard := databases.mitab_names(first)):
+        return replace(table, names=table.commented() or Row(standard, 0))
+    by_name = not all(str(chosen).isdecimal() for chosen in options.chosen_columns)
+    if options.header is None and by_name and not table.text.has_attributes:
+        table = replace(table, options=replace(options, header=True))
+    chosen = zip((options.source, options.target), (0, 1 + (layout == "sif")), strict=True)
+    places = [int(str(given)) if str(given).isdecimal() else usual for given, usual in chosen]
+    return table.with_header(places, sure=layout == "edges")
 
 
-def _header_and_width(
-    cells: Cells, later: Pieces, options: ReadOptions
-) -> tuple[list[str] | None, Cells, int]:
-    """The names of the columns, the rows below them, and the number of columns."""
-    names = commented_header(cells, options)
-    if names is None and _has_header(cells, later, options):
-        names, cells = cells.row(0)[: cells.filled_widths[0]], cells.rows(slice(1, None))
-    if not len(cells):
-        raise ValueError("there are no edges below the header")
-    filled = cells.filled_widths
-    if names is None:
-        commonest = int(np.bincount(filled).argmax())
-        return None, cells, max(commonest, min(int(filled.max()), int(cells.widths.min())))
-    if filled.min() == len(names) + 1:  # R leaves the column of row numbers unnamed
-        names = ["", *names]
-    return names, cells, len(names)
+def _attribute(table: Table) -> str | None:
+    """The key of NetworkX's dicts that holds the weights."""
+    keys, weight = table.text.numeric_attributes, table.options.weight
+    if weight == AUTOMATIC:
+        return choose_weight(keys, refuse_several=True) if keys else "weight"
+    if weight is None or weight == "weight":
+        return None if weight is None else "weight"
+    return str(keys[place_of(weight, keys, 0)])
 
 
-def _weights(
-    column: Any, place: Callable[[int], str], delimiter: str | None, decimal: str | None
-) -> Array:
-    if (empty := is_empty(column)).any():
-        raise ValueError(f"{place(int(empty.argmax()))} has no weight; weight=None ignores all")
-    weights = values.numbers(column, place, delimiter, decimal)
-    if not (finite := np.isfinite(weights)).all():
-        faults = count(int((~finite).sum()), "NaN or infinite weight")
-        raise ValueError(f"{faults}, the first on {place(int(finite.argmin()))}")
-    return weights
+def _roles(table: Table, layout: str) -> tuple[Sequence[str] | None, int, EdgeColumns]:
+    """The names of the columns, their number and their roles."""
+    options, rows = table.options, table.sample
+    if layout != "edges":
+        general = ("layout", "header", "skip_lines", "comments", "delimiter", "bipartite", "key")
+        own = ("weight", "where", "decimal") if layout == "sif" else ()
+        options.allow_only((*general, *own), f"a file of this layout ({layout})")
+        if any(cell.startswith("{") and cell.endswith("}") for row in rows for cell in row):
+            raise ValueError("it holds NetworkX's attribute dicts; write it with write_edgelist")
+        if layout == "adjacency":
+            return None, 2, EdgeColumns(0, 1)
+        names = ["source", "relation", "target"]
+        if options.weight in (None, AUTOMATIC):
+            return names, 3, EdgeColumns(0, 2, relation=1)
+        if options.weight != "weight" and place_of(options.weight or 0, names, 3) != 1:
+            raise ValueError("only the relation of a SIF file can be its weight; pass weight=1")
+        return names, 3, EdgeColumns(0, 2, 1)
+    header = table.names and list(table.names)
+    widths = [len(row) for row in rows]
+    width = max(max(widths, key=widths.count), min(max(widths), min(row.width for row in rows)))
+    width = len(header) if header else width
+    if header and options.source is None and starts_with_index(header, column(rows, 0)):
+        header[0] = ""
+    if databases.is_database(header) and options.weight == AUTOMATIC:
+        options = replace(options, weight=None)  # each of their scores has its own scale
+    samples = [_sample(rows, place) for place in range(width)]
+    if table.text.has_attributes:
+        samples[-1] = [1]
+    roles = choose_columns(header, samples, options.source, options.target, options.weight)
+    if not header and width == 3 and options.weight == AUTOMATIC:
+        if samples[2] is None:
+            raise ValueError(
+                f"column 2 holds text, not weights ({show(rows[0].cell(2))}); choose columns with "
+                'source=, target= and weight=, or pass layout="sif" or layout="adjacency"'
+            )
+        # Each node has one line, and its "weight" is always another node.
+        nodes, thirds = {*column(rows, 0)}, {*column(rows, 2)}
+        varied = len(nodes) == len(rows) > 5 and 2 * len(thirds) > len(rows) and thirds <= nodes
+        if varied and not options.layout and all(len({*row}) == 3 for row in rows):
+            raise ValueError(
+                "column 2 may hold weights or more neighbours; "
+                'pass layout="edges" or layout="adjacency"'
+            )
+    return header, width, roles
 
 
-def from_cells(cells: Cells, later: Pieces, options: ReadOptions) -> RawGraph:
-    """`cells` are the first rows, and `later` gives the others."""
-    cells = cells.filled()
-    margin = cells.margin()
+def read_edges(table: Table, layout: str) -> RawGraph:
+    table = _with_header(table, layout)
     if (
-        options.header is not False
-        and not options.chosen_columns
-        and is_indexed(cells.without_columns(margin))
+        layout == "sif"
+        and table.names
+        and (table.options.chosen_columns or named_ends(table.names) != [(0, 2)])
     ):
-        margin, options = margin + 1, replace(options, header=True)
-    names, cells, width = _header_and_width(cells.without_columns(margin), later, options)
-    cells.require_width(width)
-
-    def is_numeric(place: int) -> bool:
-        sample = [
-            cell for cell in cells.rows(slice(_SAMPLE_ROWS)).column(place).to_pylist() if cell
-        ]
-        return 2 * sum(map(is_number, sample)) >= len(sample) > 0
-
-    places = source, target, weight = choose_columns(names, width, is_numeric, options)
-    if weight is not None and options.weight == AUTOMATIC and not is_numeric(weight):
-        raise ValueError(
-            f"column {weight} holds text, not weights ({show(cells.row(0)[weight])}); choose "
-            'columns with source=, target= and weight=, or pass layout="sif"'
-        )
-
-    def columns(piece: Callable[[], Cells] | None) -> tuple[Any, ...]:
-        rows = cells if piece is None else piece().filled().without_columns(margin)
-        rows.require_width(width)
-        listed = len(rows)
-        for end in (source, target) if _is_biogrid(names) else ():
-            rows = rows.rows(~to_numpy(pc.match_like(rows.column(end), "-")))
-        ends = (values.compact_labels(rows.column(end)) for end in (source, target))
-        return (
-            *ends,
-            None if weight is None else rows.column(weight),
-            rows.lines,
-            listed - len(rows),
-        )
-
-    with thread_map(thread_count(-1) if later else 1) as map_:
-        sources, targets, texts, lines, unnamed = zip(*map_(columns, [None, *later]), strict=True)
-    if sum(unnamed):
-        notice(f"left out {count(sum(unnamed), 'interaction')} whose interactor is '-'")
-
-    def place(row: int) -> str:
-        return f"line {np.concatenate(lines)[row]}"
-
-    weights = (
-        None
-        if weight is None
-        else _weights(pa.concat_arrays(texts), place, cells.delimiter, options.decimal)
-    )
-    raw = values.edge_list(sources, targets, weights, place)
-    keys = [simplified(name) for name in names or []]
-    kinds = {*cells.column(keys.index("type")).to_pylist()} if "type" in keys else set()  # Gephi's
+        layout = "edges"  # an ordinary table under SIF's name
+    attribute = _attribute(table) if table.text.has_attributes else None
+    if table.text.has_attributes:
+        table = replace(table, options=replace(table.options, weight=attribute and 2))
+    options, (names, width, roles) = table.options, _roles(table, layout)
+    edges, decimal, rows = _Edges(names, width, roles, options), options.decimal, table.sample
+    if roles.weight is not None and decimal is None and not attribute:
+        # The first lines decide for every piece, unless they leave it open.
+        with suppress(ValueError):
+            cells = values.strings(column(rows, roles.weight))
+            decimal = values.decimal_mark(cells, table.text.delimiter, str)
+    parser = Parser(table, width, edges.wanted, edges.required, layout, attribute or "weight")
+    raw = edges.read(parser.pieces(), (table.text.delimiter, decimal))
+    comments = (own.lstrip("#% ") for own in table.text.comment_lines.values())
     return replace(
         raw,
-        directed={"Directed": True, "Undirected": False}.get(kinds.pop())
-        if len(kinds) == 1
-        else None,
-        called_directed=any(line.startswith("Directed graph") for line in cells.comments),
-        form=_describe(names, places),
+        called_directed=any(re.match("Directed graph|asym ", comment) for comment in comments),
+        form=_FORMS[layout] + f" {edges.describe()}" * (layout == "edges"),
+        plan=table.describe(edges.lines) | {"columns": edges.describe()},
     )
-
-
-def read_sif(path: Path, options: ReadOptions) -> RawGraph:
-    """Cytoscape's format: a source, a relation and any number of targets, or a node alone."""
-    text = read_text(path, options.encoding)
-    # By the format's rule, one tab anywhere makes tabs the separator.
-    cells = split_text(text, options.delimiter or ("\t" if "\t" in text else SPACES)).filled()
-    widths = cells.filled_widths
-    if (widths == 2).any():
-        raise ValueError(f"line {cells.lines[np.argmax(widths == 2)]} has a relation but no target")
-    # A node alone is listed as an edge to itself, which is dropped once it has its number.
-    lengths = np.maximum(widths - 2, 1)
-    rows = np.repeat(np.arange(len(cells)), lengths)
-    within = np.arange(len(rows)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
-    linked = widths[rows] > 2
-    ends = cells.starts[rows], cells.starts[rows] + (2 + within) * linked
-    sources, targets = ([cells.values.take(from_numpy(end))] for end in ends)
-    raw = values.edge_list(sources, targets, None, lambda edge: f"line {cells.lines[rows[edge]]}")
-    return replace(raw, edges=raw.edges.select(linked), form="SIF interactions")
 
 
 def read_parquet(path: Path, options: ReadOptions) -> RawGraph:
     from pyarrow import parquet
 
-    with parquet.ParquetFile(path) as file:
-        inputs.check_size(0, file.metadata.num_rows)
-        schema = file.schema_arrow
+    threads = thread_count(options.n_jobs) > 1
+    with open_bytes(path) as source:
+        with parser_errors():
+            file = parquet.ParquetFile(source, pre_buffer=False)
+            check_size(0, file.metadata.num_rows)
+            schema = file.schema_arrow
+            head = next(file.iter_batches(200, use_threads=False), None)
+        if head is None:
+            raise ValueError("the table has no rows")
         names = ["" if name.startswith("__index_level_") else name for name in schema.names]
         numeric = [pa.types.is_integer(t) or pa.types.is_floating(t) for t in schema.types]
-        said = options.layout == "edges" or options.chosen_columns or edge_columns(names)[0]
+        said = options.layout == "edges" or options.chosen_columns or named_ends(names)
+        if options.layout not in (None, "edges", "matrix"):
+            raise ValueError(f'layout="{options.layout}" does not apply to Parquet')
         if options.layout == "matrix" or (not said and sum(numeric) > 3):
-            frame = file.read().to_pandas()
-            return replace(inputs.raw_graph(frame, AUTOMATIC), form="Parquet matrix")
-        places = choose_columns(names, len(names), numeric.__getitem__, options)
-        table = file.read([names[place] for place in places if place is not None])
-    if not len(table):
-        raise ValueError("the table has no rows")
-    columns: list[Any] = []
-    for name in table.column_names:
-        column = table[name].combine_chunks()
-        if column.null_count:
-            row = int(to_numpy(column.is_null()).argmax())
-            raise ValueError(f"row {row} has no value in the column {show(name)}")
-        columns.append(
-            column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+            options.allow_only(["layout"], "a matrix")
+            with parser_errors():
+                frame = file.read(use_threads=threads).to_pandas(use_threads=threads)
+            if (raw := raw_graph(frame)).is_list:
+                raise ValueError('it is no matrix, but may be an edge list; pass layout="edges"')
+            return replace(raw, form="Parquet matrix")
+        samples = [
+            own.drop_null().to_pylist() if n else None
+            for own, n in zip(head.columns, numeric, strict=True)
+        ]
+        roles = choose_columns(names, samples, options.source, options.target, options.weight)
+        edges = _Edges(names, len(names), roles, options)
+        with parser_errors():
+            table = file.read([schema.names[place] for place in edges.wanted], use_threads=threads)
+            table.validate(full=True)
+    columns = {place: table[schema.names[place]].combine_chunks() for place in edges.wanted}
+    for place, own in columns.items():
+        if place != roles.weight and not pa.types.is_integer(own.type):
+            with parser_errors():
+                columns[place] = own = own.cast(pa.string())
+        absent = (
+            values.to_numpy(own.is_null())
+            if own.null_count or own.type != pa.string()
+            else values.matches(own, "^$")
         )
-    weights = None if places[2] is None else to_numpy(columns[2].cast(pa.float64(), safe=False))
-    raw = values.edge_list(columns[:1], columns[1:2], weights, lambda row: f"row {row}")
-    return replace(raw, form="Parquet " + _describe(names, places))
+        if place in edges.required and absent.any():
+            raise ValueError(
+                f"row {absent.argmax()} has no value in the column {show(names[place])}"
+            )
+    raw = edges.read([lambda: Piece(columns, lambda row: f"row {row}", len(table))])
+    return replace(raw, form=f"Parquet edge list {edges.describe()}")

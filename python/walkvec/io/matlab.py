@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import struct
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ import numpy as np
 
 from walkvec._support.extras import optional
 from walkvec.graph.inputs import check_size
-from walkvec.io.options import check_declared
+from walkvec.io.access import check_declared, check_expansion, open_bytes, parser_errors
 
 _DATA_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
 _ARRAY, _COMPRESSED = 14, 15
@@ -30,10 +31,10 @@ def _flattened(name: str, value: Any) -> Iterator[tuple[str, Any]]:
             yield name, np.array(items, str)
         elif (
             len(shapes) == 1
-            and len(shapes.pop()) == 2
+            and len(shapes.pop()) in (1, 2)
             and all(isinstance(i, np.ndarray) for i in items)
         ):
-            yield name, np.stack(items, axis=2)
+            yield name, np.stack(items, axis=2 if items[0].ndim == 2 else 0)
         else:
             for number, item in enumerate(items, 1):
                 yield from _flattened(f"{name}{{{number}}}", item)
@@ -95,18 +96,44 @@ def _check_tags(data: memoryview, order: str, *, is_array: bool) -> None:
             raise EOFError("an array lacks the parts that its flags promise")
 
 
-def variables(path: Path) -> dict[str, Any]:
+def _expanded_size(data: memoryview, order: str) -> int:
+    """The bytes of all variables. A compressed one starts with a tag that gives its size."""
+    place = total = 0
+    while place + 8 <= len(data):
+        kind, size = struct.unpack_from(f"{order}II", data, place)
+        contents, place = data[place + 8 : place + 8 + size], place + 8 + size
+        if kind == _COMPRESSED:
+            size = struct.unpack(f"{order}II", zlib.decompressobj().decompress(contents[:1024], 8))[
+                1
+            ]
+        total += size
+    return total
+
+
+def _load(path: Path, file: Any) -> Any:
     from scipy.io import matlab
 
-    if (version := matlab.matfile_version(str(path))[0]) == 1:
-        data = memoryview(path.read_bytes())
-        _check_tags(data[128:], "<" if bytes(data[126:128]) == b"IM" else ">", is_array=False)
+    if (version := matlab.matfile_version(file)[0]) == 1:
+        file.seek(0)
+        data = memoryview(file.read())
+        order = "<" if bytes(data[126:128]) == b"IM" else ">"
+        _check_tags(data[128:], order, is_array=False)
+        check_expansion(path, _expanded_size(data[128:], order))
     if version == 2:
-        with optional("h5py", "formats").File(path, "r") as file:
-            return dict(_flattened("", _from_hdf5(file)))
-    for _, shape, kind in matlab.whosmat(str(path)):
+        with optional("h5py", "formats").File(file, "r") as stored:
+            sizes: list[int] = []
+            stored.visititems(lambda _, node: sizes.append(getattr(node, "nbytes", 0)))
+            check_expansion(path, sum(sizes))
+            return _from_hdf5(stored)
+    for _, shape, kind in matlab.whosmat(file):
         if kind in ("sparse", "logical"):  # a logical matrix may be sparse too
             check_size(max(shape), 0)
         else:
             check_declared(shape)
-    return dict(_flattened("", matlab.loadmat(str(path), simplify_cells=True, spmatrix=False)))
+    return matlab.loadmat(file, simplify_cells=True, spmatrix=False)
+
+
+def variables(path: Path) -> dict[str, Any]:
+    with open_bytes(path) as file, parser_errors():
+        contents = _load(path, file)
+    return dict(_flattened("", contents))

@@ -1,24 +1,19 @@
-"""What a caller may say about a file, and the matrices that a file may hold."""
+"""What a caller may say about a file."""
 
 from __future__ import annotations
 
-import bz2
-import gzip
-import lzma
-import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from pathlib import Path
-from typing import IO, Any, TypeVar
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, fields
+from typing import Any, TypeVar
 
-from walkvec._support import memory
-from walkvec._support.checks import check_choice, preview
+from walkvec._support.checks import check_choice, check_int, preview, show
+from walkvec._support.threads import thread_count
+from walkvec.columns.edges import AUTOMATIC
+from walkvec.columns.names import suggestion
 
 T = TypeVar("T")
 
-_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-AUTOMATIC = "weight"
-MAX_ARRAY_VALUES = 2**32
+LAYOUTS = ("matrix", "edges", "sif", "adjacency")
 
 
 @dataclass(frozen=True)
@@ -28,49 +23,66 @@ class ReadOptions:
     key: str | None = None
     layout: str | None = None
     header: bool | None = None
+    skip_lines: int | None = None
+    comments: bool | None = None
     source: str | int | None = None
     target: str | int | None = None
     weight: str | int | None = AUTOMATIC
+    where: Mapping[str | int, Any] | None = None
+    bipartite: bool | None = None
     delimiter: str | None = None
     decimal: str | None = None
     encoding: str = "utf-8-sig"
+    n_jobs: int | None = 1
 
     def __post_init__(self) -> None:
-        check_choice("layout", self.layout, (None, "matrix", "edges", "sif"))
-        check_choice("header", self.header, (None, True, False))
+        check_choice("layout", self.layout, (None, *LAYOUTS))
+        for name in ("header", "comments", "bipartite"):
+            check_choice(name, getattr(self, name), (None, True, False))
         check_choice("decimal", self.decimal, (None, ".", ","))
-        if self.delimiter is not None and len(self.delimiter) != 1:
-            raise ValueError(f"delimiter must be one character, not {self.delimiter!r}")
+        check_int("skip_lines", self.skip_lines or 0, 0)
+        thread_count(self.n_jobs)
+        if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
+            raise ValueError(f"delimiter must be one character, not {show(self.delimiter)}")
+        if not isinstance(self.where, Mapping | None):
+            raise TypeError(f"where must map columns to values, not be {show(self.where)}")
 
     @property
     def chosen_columns(self) -> list[str | int]:
-        weight = None if self.weight == AUTOMATIC else self.weight
-        return [column for column in (self.source, self.target, weight) if column is not None]
+        """The columns that the options name. A matrix's weight= may be "weight" too."""
+        weight = None if self.weight in (AUTOMATIC, "weight") else self.weight
+        return [c for c in (self.source, self.target, weight, *(self.where or ())) if c is not None]
+
+    def allow_only(self, allowed: Collection[str], what: str) -> None:
+        """An option that was given takes effect, or is an error."""
+        for option in fields(self):
+            value, name = getattr(self, option.name), option.name
+            idle = name in ("encoding", "n_jobs") or (
+                name == "weight" and value in (None, "weight")
+            )
+            if value != option.default and name not in allowed and not idle:
+                raise ValueError(f"{name}= does not apply to {what}")
 
 
-def format_suffix(path: Path) -> str:
-    """The extension in lower case, looking through a compression suffix."""
-    return (path.with_suffix("") if path.suffix.lower() in _OPENERS else path).suffix.lower()
+def table_options(options: Mapping[str, Any]) -> ReadOptions:
+    """Those that apply to a table of labels or genes."""
+    known = ("header", "skip_lines", "comments", "delimiter", "encoding", "key")
+    if unknown := sorted(options.keys() - known):
+        nearest = suggestion(unknown[0], known, "options")
+        raise TypeError(f"there is no option {unknown[0]}; {nearest}")
+    return ReadOptions(**options)
 
 
-def open_file(path: Path, mode: str = "rb", encoding: str | None = None) -> IO[Any]:
-    file: IO[Any] = _OPENERS.get(path.suffix.lower(), open)(path, mode, encoding=encoding)
-    return file
-
-
-def choose(found: Mapping[str, T], key: str | None, kind: str) -> tuple[str, T]:
+def choose(
+    found: Mapping[str, T], key: str | None, kind: str, option: str = "key"
+) -> tuple[str, T]:
     """The one thing that a file holds, or the one that `key` names."""
     if key is None and len(found) == 1:
         key = next(iter(found))
     if key is None:
-        raise ValueError(f"it holds several {kind}: {preview(found, 40)}; choose one with key=")
+        raise ValueError(
+            f"it holds several {kind}: {preview(found, 12)}; choose one with {option}="
+        )
     if key not in found:
-        raise ValueError(f"key={key!r} is not among its {kind}: {preview(found, 40)}")
+        raise ValueError(f"{show(key)} is not among its {kind}; {suggestion(key, found, kind)}")
     return key, found[key]
-
-
-def check_declared(shape: tuple[int, ...], item_size: int = 8) -> None:
-    size = math.prod(shape)
-    if size > MAX_ARRAY_VALUES:
-        raise ValueError(f"it declares {size:,} values, past the limit of {MAX_ARRAY_VALUES:,}")
-    memory.require(size * item_size, f"an array of shape {shape}", "use a sparse format")

@@ -6,31 +6,46 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from walkvec.graph.labels import typed_labels
+from walkvec.columns.names import is_counting
+from walkvec.graph.labels import repeated, typed_labels
 from walkvec.io import arrays
-from walkvec.io.options import ReadOptions, format_suffix
+from walkvec.io.formats import format_of
+from walkvec.io.options import ReadOptions
 
 
-def read_signal(path: Path, options: ReadOptions) -> Any:
-    """An array, or a DataFrame if the file names its rows or columns."""
-    if format_suffix(path) in arrays.LOADERS:
-        array = arrays.choose_array(path, options, square=False)[1]
-        return array.toarray() if hasattr(array, "toarray") else array
+def _named(values: Any, rows: list[Any] | None, columns: list[Any] | None) -> Any:
     import pandas as pd
 
-    from walkvec.io.layout import read_cells, without_title
-    from walkvec.io.matrices import are_ids, find_grid, is_counting
+    return pd.DataFrame(values, rows, columns) if rows or columns else values
 
-    cells = without_title(read_cells(path, options))
-    top = [cell for cell in cells.filled().row(0) if cell]
-    grid = find_grid(
-        cells, replace(options, header=True) if len(top) > 3 and are_ids(top) else options
-    )
-    values = grid.numbers(options, absent_value=np.nan)
+
+def read_signals(path: Path, options: ReadOptions) -> arrays.Stack:
+    """Each table in the file: an array, or a DataFrame if the file names its regions."""
+    if "arrays" in (form := format_of(path)).reads:
+        key, array, beside = arrays.choose_array(path, form, options, square=False)
+        tables = arrays.unstacked(array.toarray() if hasattr(array, "toarray") else array, form)
+        if tables[0].ndim == 2 and (names := arrays.node_names(beside, key, tables[0].shape)):
+            axes = [
+                names if size == len(names) and not repeated(names) else None
+                for size in tables[0].shape
+            ]
+            tables = [_named(table, *axes) for table in tables]
+        return arrays.Stack(tables, beside)
+    from walkvec.io.matrices import are_ids, find_grid
+    from walkvec.io.plan import open_table
+
+    table = open_table(path, options, lambda _: False)
+    if len(top := table.sample[0].filled) > 3 and are_ids(top):
+        table = replace(table, options=replace(options, header=True))
+    grid = find_grid(table)
     rows, columns = (
         None if not names or is_counting(names) else typed_labels(names)
         for names in (grid.row_names, grid.column_names)
     )
-    return pd.DataFrame(values, rows, columns) if rows or columns else values
+    return arrays.Stack([_named(grid.numbers(options.decimal, absent="nan"), rows, columns)])
+
+
+def read_signal(path: Path, options: ReadOptions) -> Any:
+    if len(tables := read_signals(path, options)) != 1:
+        raise ValueError(f"it holds a stack of {len(tables):,} tables, not one scan's")
+    return tables[0]

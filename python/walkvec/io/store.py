@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from walkvec._support import memory
 from walkvec._support.checks import Array, show
 from walkvec._support.files import PathLike, replacing
 from walkvec.graph.labels import label_array
+from walkvec.io.access import check_expansion
 
 FORMAT_VERSION = 1
 
@@ -78,6 +80,15 @@ def write(path: PathLike, kind: str, arrays: Iterable[tuple[str, Any]]) -> None:
                 np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
 
 
+def is_stored(path: PathLike) -> bool:
+    """Whether a file is to be opened as walkvec's own: any zip but PecanPy's, or a damaged .npz."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return not {"IDs.npy", "xl/workbook.xml"} & {*archive.namelist()}
+    except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError):
+        return Path(path).suffix.lower() == ".npz"
+
+
 @contextmanager
 def reading(path: PathLike, kind: str) -> Iterator[dict[str, Array]]:
     """The file's arrays. Any fault in reading or using them becomes one message."""
@@ -85,7 +96,7 @@ def reading(path: PathLike, kind: str) -> Iterator[dict[str, Array]]:
         try:
             size = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
-                memory.require(size, str(path), "use a machine with more memory")
+                check_expansion(Path(path), size)
                 if "format_version" not in stored:
                     raise ValueError("it has no format version; to read a graph, use read_graph")
                 if (version := int(stored["format_version"])) != FORMAT_VERSION:

@@ -2,96 +2,92 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from walkvec._support.checks import preview
+from walkvec.columns.names import has_role, simplified
 from walkvec.graph.labels import is_plain_integer, repeated, typed_labels
-from walkvec.graph.node_table import is_column_name
-from walkvec.io.cells import SPACES, Cells
-from walkvec.io.layout import read_cells, without_title
+from walkvec.graph.node_table import NODE_ROLES
 from walkvec.io.options import ReadOptions
-from walkvec.io.text import read_text, split_line, split_text
+from walkvec.io.plan import Known, Table, open_table
+from walkvec.io.rows import SPACES, column, holds_numbers, require_width
 
 
-def from_header(cells: Cells) -> Cells:
-    """For a table that must have a header: drops the narrower title lines above it."""
-    cells = cells.filled()
-    if not len(cells):
-        raise ValueError("the file holds no data")
-    widths = cells.filled_widths
-    return cells.rows(slice(int(np.argmax(widths >= np.median(widths[len(widths) // 2 :]))), None))
+def knows(roles: Sequence[str], chosen: Iterable[Any] = ()) -> Known:
+    """Tells a header by a name with one of `roles`, or one that the user has `chosen`."""
+    wanted = {simplified(name) for name in chosen if name is not None and not str(name).isdecimal()}
+    return lambda row: any(
+        has_role(c, *roles) or simplified(c) in wanted for c in row[:100] if simplified(c)
+    )
 
 
-def named_columns(cells: Cells) -> dict[str, list[str]]:
+def named_columns(table: Table) -> dict[str, list[str]]:
     """The columns under the header's names, as text."""
-    cells = from_header(cells)
-    names = cells.row(0)[: cells.filled_widths[0]]
+    names, body = list(table.names or []), table.body()
     if twice := repeated(filter(None, names)):
         raise ValueError(f"several columns are named {preview(twice)}")
-    body = cells.rows(slice(1, None))
-    if not len(body):
-        raise ValueError("there are no rows below the header")
-    body.require_width(len(names))
-    return {name: body.column(place).to_pylist() for place, name in enumerate(names) if name}
+    require_width(body, len(names))
+    return {name: column(body, place) for place, name in enumerate(names) if name}
 
 
-def read_columns(path: Path, options: ReadOptions) -> dict[str, list[str]]:
-    return named_columns(read_cells(path, options, dates=True))
+def open_headed(path: Path, options: ReadOptions, known: Known) -> Table:
+    """For a table that must have a header."""
+    return open_table(path, replace(options, header=True), known, dates=True).with_header()
 
 
-def _header_row(cells: Cells) -> int | None:
-    """The first row that holds a known column name and is as wide as the rest."""
-    widths = cells.filled_widths
-    for index in range(min(len(cells) - 1, 10)):
-        row = cells.row(index)
-        wide = widths[index] >= widths[index + 1 :].max()
-        if wide and any(map(is_column_name, row)) and not is_plain_integer(row[0]):
-            return index
-    return None
+def read_manifest(path: Path, encoding: str) -> dict[str, list[str]] | None:
+    """The columns of a table that lists files, or None for any other, such as a graph."""
+    known = knows(["file"])
+    try:
+        table = open_table(path, ReadOptions(header=True, encoding=encoding), known, dates=True)
+    except ValueError:  # reading it as a graph, with the user's options, will tell
+        return None
+    return named_columns(table.with_header()) if known(table.sample[0]) else None
 
 
-def read_node_table(path: Path, options: ReadOptions) -> dict[str, list[Any]]:
-    """A row or column of names, ids beside names, or a table with a header."""
-    cells = read_cells(path, options).filled()
-    if not len(cells):
-        raise ValueError("the file holds no data")
-    numbered = all(map(is_plain_integer, cells.column(0).to_pylist()[1:]))
-    headed = sum(map(is_column_name, cells.row(0))) > 1 and len({*cells.widths}) == 1
-    if cells.delimiter == SPACES and not (numbered or headed):  # the spaces are in the names
-        cells = split_text(read_text(path, options.encoding), "\t").filled()
-    commented = split_line(cells.comments[-1], cells.delimiter or ",") if cells.comments else []
-    if len(commented) == cells.widths[0] > 1 and all(
-        map(is_column_name, commented[:2])
-    ):  # STRING's
-        return {
-            name: typed_labels(cells.column(place).to_pylist())
-            for place, name in enumerate(commented)
-        }
-    if (header := _header_row(cells)) is not None:
-        columns = named_columns(cells.rows(slice(header, None)))
-        return {
-            name if len(columns) > 1 else "name": typed_labels(values)
-            for name, values in columns.items()
-        }
-
-    if numbered and len(cells) > 1 and cells.row(0)[0] == "":  # the header of a pandas Series
-        cells = cells.rows(slice(1, None))
-    cells = cells if is_plain_integer(cells.row(0)[0]) else without_title(cells)
-    widths, first = cells.filled_widths, cells.column(0).to_pylist()
-    if len(cells) == 1 or widths.max() == 1:
-        return {"name": typed_labels(cells.row(0)[: widths[0]] if len(cells) == 1 else first)}
-    if not all(map(is_plain_integer, first)):
+def _lookup_table(table: Table) -> dict[str, list[Any]]:
+    """Ids beside names, as FreeSurfer and MRtrix write them. A repeated id is a synonym."""
+    rows = table.body()
+    if not all(is_plain_integer(row[0]) for row in rows):
         raise ValueError(
-            "a node table with several columns needs a header that names 'id' or 'name', "
-            f"but line {cells.lines[0]} is {preview(cells.row(0))}"
+            "a node table with several columns needs a header that names 'id' or 'name', but "
+            f"line {rows[0].line} is {preview(rows[0])}; "
+            "name its columns with node_id_column= and node_name_column="
         )
-    if cells.delimiter == SPACES and len({*widths}) > 1:
-        return {
-            "id": typed_labels(first),
-            "name": [" ".join(cells.row(i)[1:]) for i in range(len(cells))],
-        }
-    keys = ["id", "name", *(f"column_{place}" for place in range(2, widths.max()))]
-    return {key: typed_labels(cells.column(place).to_pylist()) for place, key in enumerate(keys)}
+    width = max(map(len, rows))
+    coloured = width > 5 and all(holds_numbers(rows, width - place) for place in (1, 2, 3, 4))
+    if coloured:
+        rows = sorted({row[0]: row for row in rows[::-1]}.values(), key=lambda row: row.line)
+    if table.text.delimiter == SPACES and not coloured and not holds_numbers(rows, width - 1):
+        return {"id": typed_labels(column(rows, 0)), "name": [" ".join(row[1:]) for row in rows]}
+    keys = ["id", "name", *(f"column_{place}" for place in range(2, width))]
+    return {key: typed_labels(column(rows, place)) for place, key in enumerate(keys)}
+
+
+def read_node_table(
+    path: Path, options: ReadOptions, chosen: Sequence[Any]
+) -> dict[str, list[Any]]:
+    """A row or column of names, ids beside names, or a table with a header."""
+    known = knows(NODE_ROLES, chosen)
+    table = open_table(path, options, known)
+    first = table.sample[0]
+    if table.text.delimiter == SPACES and not all(is_plain_integer(r[0]) for r in table.sample[1:]):
+        regular = len({*map(len, table.sample)}) == 1 and sum(known([cell]) for cell in first) > 1
+        if not regular or known([" ".join(first)]):  # the spaces are in the names
+            table = open_table(path, replace(options, delimiter="\t"), known)
+    if len(table.sample) == 1 and len(table.sample[0]) > 1 and not table.commented():
+        return {"name": typed_labels(table.sample[0])}
+    table = table.with_header([0])
+    if table.names and len(table.names.filled) == 1 and not any(chosen):  # as a pandas Series has
+        return {"name": typed_labels(column(table.body(), len(table.names) - 1))}
+    if table.names:
+        return {name: typed_labels(cells) for name, cells in named_columns(table).items()}
+    if max(map(len, table.sample)) == 1:
+        return {"name": typed_labels(column(table.body(), 0))}
+    if any(place is not None for place in chosen):
+        rows = table.body()
+        return {f"column_{p}": typed_labels(column(rows, p)) for p in range(max(map(len, rows)))}
+    return _lookup_table(table)

@@ -1,190 +1,194 @@
-"""Text as cells: its separator, its comments and its quotes."""
+"""A text file as runs of whole lines, without its comments."""
 
 from __future__ import annotations
 
-import csv
-import io
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
-from pathlib import Path
-from typing import Any
+from typing import IO
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+from walkvec._support.checks import show
+from walkvec.io.delimiters import find_delimiter
+from walkvec.io.options import ReadOptions
+from walkvec.io.rows import SPACES, Row, holds_numbers, is_value, split
 
-from walkvec._support import memory
-from walkvec._support.checks import Array
-from walkvec.io.cells import (
-    SPACES,
-    Cells,
-    from_rows,
-    is_empty,
-    is_number,
-    one_string,
-    to_numpy,
-)
-from walkvec.io.options import open_file
-
-_SAMPLE_LINES = 200
-# A piece of this many characters stays in the cache while it is split.
+# A piece of this many characters stays in the cache while it is parsed.
 PIECE = 2**21
-_SHEET_ERROR = r"^#(N/A|NAME\?|REF!|VALUE!|DIV/0!|NUM!|NULL!)"
-_DECIMAL_COMMA = re.compile(r"[-+]?[\d.]+,\d+([eE][-+]?\d+)?")
+_FEWEST_LINES, _HEAD_LINES, _HEAD_CHARACTERS = 24, 200, 2**13
+# A line that starts like a comment, unless that is a spreadsheet's error or a quoted name.
+_MARKED = re.compile(r'(?m)^ *(?!#(N/A|NAME\?|REF!|VALUE!|DIV/0!|NUM!|NULL!))([#%]|"# |sep=.$).*')
+_PLAIN_COMMENT = re.compile(r' *("?[#%]+( |$)|##|%%|sep=)')
+_TAG = re.compile(r"(?!#([0-9A-Fa-f]{6}|N/A|[A-Z/0]+[!?])$|%$)[#%].*")  # and no colour or unit
+_ATTRIBUTES = re.compile(r"([ \t,;])\{('.*)?\}$")
 
 
-def read_text(path: Path, encoding: str) -> str:
-    memory.require(8 * path.stat().st_size, "reading this file", "use a machine with more memory")
-    try:
-        with open_file(path, "rt", encoding) as file:
-            text: str = file.read()
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].count(b"\n") + 1
-        raise ValueError(
-            f"line {line} is not {error.encoding.upper()} text (byte "
-            f"0x{error.object[error.start]:02x}); "
-            'save it as UTF-8, or name its encoding, such as encoding="cp1252" or "utf-16"'
-        ) from None
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise ValueError(f'line {line} holds a NUL: the file is binary, or needs encoding="utf-16"')
-    return text
+def read_pieces(
+    open_text: Callable[[], IO[str]], start: int = 1, size: int = 0
+) -> Iterator[tuple[str, int]]:
+    """Runs of whole rows from line `start` on, each with the number of its first line.
+
+    They start at `size` characters and grow, if that is given.
+    """
+    line = 1
+    with open_text() as file:
+        try:
+            line += sum(1 for _ in islice(file, start - 1))
+            while text := file.read(size or PIECE) + file.readline():
+                if '"' in text and text.count('"') % 2:  # the end may be inside a quoted cell
+                    for more in islice(file, 1000):
+                        text += more
+                        if more.count('"') % 2:
+                            break
+                if "\0" in text:
+                    line += text.count("\n", 0, text.index("\0"))
+                    raise ValueError(
+                        f'line {line} holds a NUL: the file is binary, or needs encoding="utf-16"'
+                    )
+                # macOS stores an accent as a character of its own.
+                yield unicodedata.normalize("NFC", text), line
+                line += text.count("\n")
+                size *= 2
+        except UnicodeDecodeError as error:
+            with open_text() as again:
+                again.reconfigure(errors="replace")  # type: ignore[attr-defined]
+                line = next((n for n, own in enumerate(again, 1) if "\ufffd" in own), line)
+            raise ValueError(
+                f"line {line} is not {error.encoding.upper()} text (byte "
+                f"0x{error.object[error.start]:02x}); "
+                'save it as UTF-8, or name its encoding, such as encoding="cp1252" or "utf-16"'
+            ) from None
 
 
-def split_line(line: str, delimiter: str) -> list[str]:
-    line = line.replace("\t", " ").strip() if delimiter == SPACES else line
-    reader = csv.reader([line], delimiter=delimiter, skipinitialspace=True)
-    return [cell.strip() for cell in next(reader, [])]
+class Text:
+    """Decides the separator, and what is a comment, from the first lines of a text.
 
+    `known` tells a row of column names, which a comment may hold. `ragged` rows differ in length.
+    """
 
-def _is_spaced(lines: list[str], delimiter: str) -> bool:
-    """Whether lines that hold `delimiter` are separated by white space all the same."""
-    rows = [line.split() for line in lines]
-    words, width = [word for row in rows for word in row], len(rows[0])
-    if width < 2 or any(len(row) != width for row in rows):
-        return False
-    uneven = len({line.strip().count(delimiter) for line in lines}) > 1
-    if delimiter == "\t":  # tabs mixed with spaces, or repeated for alignment
-        mixed = any(" " in cell.strip() for cell in lines[-1].split("\t"))
-        padded = any(line[0] == "\t" or line[-1] == "\t" for line in lines)
-        return (mixed and all(map(is_number, words))) or (uneven and width <= 3 and not padded)
-    decimals = all(_DECIMAL_COMMA.fullmatch(word) for word in words if delimiter in word)
-    return uneven or (decimals and (width > 2 or all(map(is_number, words))))
-
-
-def _guess_delimiter(sample: list[str]) -> str:
-    """The separator that most lines hold. Spaces come last, since names contain them."""
-    lines = [re.sub(r'"[^"]*"', "x", line) for line in sample]
-    body = lines[len(lines) // 2 :]  # the first lines may be a title
-    for delimiter in "\t;,|":
-        common = 2 * sum(delimiter in line for line in body) >= len(body)
-        if common and not _is_spaced(body, delimiter):
-            return delimiter
-    return SPACES
-
-
-@dataclass(frozen=True)
-class Style:
-    """How a text is written, as its first lines show."""
-
-    delimiter: str
-    comment: str
-    """What a comment line matches."""
-    attributes: bool
-    """Whether lines end in NetworkX's dicts, such as {'weight': 2}."""
-
-    @classmethod
-    def of(cls, text: str, delimiter: str | None) -> Style:
-        # Where labels such as #tag stand inside lines, they may start one too.
-        tag = r"^[^#%\n][^#\n]*[ \t,;]#\w\S*([ \t,;]+[\d.]+)?$"
-        head = text[:20_000]
-        tagged = "#" in head and re.search(tag, head, re.MULTILINE)
-        comment = r"^[ \t]*(#([ \t#]|$)|%)" if tagged else r'^[ \t]*("#[ \t]|[#%]|sep=.$)'
-        lines = (found[0] for found in re.finditer(r"[^\n]+", text))
-        data = (line for line in lines if line.strip() and not re.match(comment, line))
-        sample = list(islice(data, _SAMPLE_LINES))
+    def __init__(
+        self,
+        open_text: Callable[[], IO[str]],
+        options: ReadOptions,
+        announced: str | None,
+        known: Callable[[Sequence[str]], bool],
+        ragged: bool,
+    ) -> None:
+        self._open, self._marks, self.ragged = open_text, options.comments, ragged
+        self.first_line, self.comment_lines = (options.skip_lines or 0) + 1, dict[int, str]()
+        head, self.is_whole = self._head()
+        lines = [line for line in head.split("\n") if line.strip()]
+        if self._marks is not False:
+            lines = [line for line in lines if not _PLAIN_COMMENT.match(line)]
+        unmarked = [line for line in lines if self._marks is False or not _MARKED.match(line)]
+        sample = (unmarked or lines)[:_HEAD_LINES]
         if not sample:
             raise ValueError("the file holds no data")
-        attributes = bool(re.search(r" \{('.*)?\}$", sample[0]))
-        if declared := re.match(r"sep=(.)\n", text):  # Excel's hint
-            delimiter = delimiter or declared[1]
-        if delimiter is None:
-            whole = sample if len(sample[-1]) < 2000 else sample[:12]
-            delimiter = SPACES if attributes else _guess_delimiter(whole)
-        return cls(delimiter, comment, attributes)
+        hint, attributes = re.match(r"sep=(.)\n", head), _ATTRIBUTES.search(sample[-1])
+        self.has_attributes = bool(attributes)  # as NetworkX writes them: {'weight': 2}
+        numeric = re.findall(r"'([^']+)': (?:np\.\w+\()?[-+.\d]", head) if attributes else []
+        self.numeric_attributes = list(dict.fromkeys(numeric))
+        stated = options.delimiter or (hint and hint[1]) or (attributes and attributes[1])
+        judged = sample[:12] if len(sample[-1]) > 500 else sample  # long lines say enough
+        lone_names = options.layout in ("sif", "adjacency")
+        self.delimiter: str = stated or find_delimiter(judged, announced, ragged, lone_names)
 
-    def _data_lines(self, text: str, lines: Any, trimmed: Any) -> tuple[Array, list[str]]:
-        """Whether each line holds data, and the comments above the first that does."""
-        kept, comments = ~is_empty(trimmed), []
-        if "#" in text or "%" in text or text.startswith("sep="):
-            marked, faults = (
-                to_numpy(pc.match_substring_regex(lines, pattern))
-                for pattern in (self.comment, _SHEET_ERROR)
-            )
-            commented = np.flatnonzero(marked & ~faults)
-            kept[commented] = False
-            above = commented[commented < kept.argmax()][-20:]
-            comments = [lines[int(line)].as_py().lstrip(' \t"#%') for line in above]
-        if self.delimiter == "\t":  # a row of empty cells is made of white space
-            kept |= is_empty(trimmed) & to_numpy(pc.starts_with(lines, "\t"))
-        return kept, comments
+        self._sample = [self.cells(line) for line in sample[len(sample) // 2 :][:20]]
+        # Where labels such as #tag stand inside lines, they may start one too.
+        marked = (self.cells(line)[1:] for line in lines if "#" in line or "%" in line)
+        self._tags = {cell for cells in marked for cell in cells if _TAG.fullmatch(cell)}
+        self._start = self.first_line + head.split("\n").index(sample[0]) + (not unmarked)
+        self._known = known
+        self.head = self.split(self._without_comments(head, self.first_line), self.first_line)
 
-    def split(self, text: str, first_line: int = 1) -> Cells:
-        lines = pc.split_pattern(one_string(text), "\n").values
-        if self.attributes:
-            weight = r"\{.*'weight': (?:np\.\w+\()?([^,})]+).*\}$"
-            lines = pc.replace_substring_regex(lines, weight, r"\1")
-            lines = pc.replace_substring_regex(lines, r"\{.*\}$", "1")
-        trimmed = pc.ascii_trim_whitespace(lines)
-        kept, comments = self._data_lines(text, lines, trimmed)
-        if self.delimiter == SPACES:
-            lines = (
-                pc.replace_substring_regex(trimmed, r"[ \t]+# .*", "") if "# " in text else trimmed
-            )
-            lists = pc.ascii_split_whitespace(lines)
-        else:
-            lists = pc.split_pattern(lines, self.delimiter)
-        values = lists.values
-        if self.delimiter != SPACES and (" " in text or not text.isascii()):
-            values = pc.utf8_trim_whitespace(values)
-        if '"' in text:
-            if not pc.all(pc.match_substring_regex(values, r'^("[^"]*"|[^"].*|)$')).as_py():
-                cells = self._split_quoted(lines.to_pylist(), kept, first_line)
-                return replace(cells, comments=tuple(comments))
-            values = pc.utf8_trim_whitespace(pc.replace_substring_regex(values, r'^"(.*)"$', r"\1"))
-        offsets, rows = to_numpy(lists.offsets).astype(np.int64), np.flatnonzero(kept)
-        values = pa.concat_arrays([values, one_string("")])
-        widths = np.diff(offsets)[rows]
-        return Cells(values, offsets[rows], widths, rows + first_line, self.delimiter, (*comments,))
+    def _head(self) -> tuple[str, bool]:
+        """Enough lines to judge the table by, and whether they are all."""
+        head = ""
+        for text, _ in read_pieces(self._open, self.first_line, _HEAD_CHARACTERS):
+            if len(re.findall(r"\n[^#%\n]", head)) > _FEWEST_LINES:
+                return head, False
+            head += text
+        return head, True
 
-    def _split_quoted(self, lines: list[str], kept: Array, first_line: int) -> Cells:
-        """The slower way, for quoted cells that hold separators, quotes or line ends."""
-        text = "\n".join(line if keep else "" for line, keep in zip(lines, kept, strict=True))
-        text = text.replace("\t", " ") if self.delimiter == SPACES else text
-        csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
-        reader = csv.reader(
-            io.StringIO(text), delimiter=self.delimiter, skipinitialspace=True, strict=True
-        )
+    def cells(self, line: str) -> Row:
+        """The cells of one line, whose quotes need not pair up."""
         try:
-            rows = [(row, first_line + reader.line_num - 1) for row in reader if row]
-        except csv.Error as error:
-            line = first_line + reader.line_num - 1
-            raise ValueError(f"line {line}: the quotes do not pair up ({error})") from None
-        return from_rows([row for row, _ in rows], [line for _, line in rows], self.delimiter)
+            rows = self.split(line, 0)
+        except ValueError:
+            rows = self.split(line.replace('"', ""), 0)
+        return rows[0] if rows else Row([], 0)
 
+    def split(self, text: str, first_line: int) -> list[Row]:
+        if self.has_attributes:
+            text = re.sub(r"(?m)\{('.*)?\}$", "{}", text)
+        elif self.delimiter == SPACES and not self.ragged and " # " in text:
+            text = re.sub(r"(?m)^( *\S+[ \t]+\S+.*?) +# .*", r"\1", text)
+        return split(text, self.delimiter, first_line)
 
-def split_text(text: str, delimiter: str | None) -> Cells:
-    return Style.of(text, delimiter).split(text)
+    def _fits(self, cells: Row, above: bool) -> bool:
+        """Whether a line could be a row like the others. Words `above` bare numbers are none."""
+        sample = self._sample
+        numeric = not self._tags and all(is_value(cell) for row in sample for cell in row[:8])
+        if above and numeric and len(cells) > 1 and not any(map(is_value, cells)):
+            return False
+        if self.ragged:
+            return True
+        words = [place for place, cell in enumerate(cells[:8]) if place > 1 and not is_value(cell)]
+        shaped = any(len(cells) <= row.width and len(row) <= cells.width for row in sample)
+        return shaped and not (above and any(holds_numbers(sample, place) for place in words))
 
+    def _is_comment(self, line: str, number: int, following: str) -> bool:
+        """A marked line is a comment if it looks like prose or cannot be a row of this table."""
+        if self._marks is not None:
+            return self._marks or line.startswith("sep=")
+        plain = bool(_PLAIN_COMMENT.match(line))
+        if plain and not self._tags:
+            return True
+        cells, above = self.cells(line), number < self._start
+        if cells.cell(0) in self._tags:
+            return False
+        if plain or not self._fits(cells, above):
+            return True
+        names = above and self._known([cells[0].lstrip("#% "), *cells[1:]])
+        if self._tags and not names:
+            return False
+        if not self._tags and (names or (above and _PLAIN_COMMENT.match(following))):
+            return True
+        raise ValueError(
+            f"line {number} ({show(line.strip())}) may be a comment or data; pass comments=True "
+            f"or comments=False, or write '{line.strip()[0]} ' before a comment and quote a name"
+        )
 
-def pieces(text: str) -> Iterator[tuple[slice, int]]:
-    """Runs of whole rows, each with the number of its first line."""
-    start, line = 0, 1
-    while start < len(text):
-        end = text.find("\n", start + PIECE) + 1 or len(text)
-        if text.find('"', start, end) >= 0 and text.count('"', start, end) % 2:
-            end = len(text)  # that line end may be inside a quoted cell
-        yield slice(start, end), line
-        start, line = end, line + text.count("\n", start, end)
+    def _without_comments(self, text: str, first_line: int) -> str:
+        """Each comment becomes a blank line, so that lines keep their numbers."""
+        if not ("#" in text or "%" in text or text.startswith("sep=")):
+            return text
+        place, number = 0, first_line
+
+        def blanked(found: re.Match[str]) -> str:
+            nonlocal place, number
+            place, number = found.start(), number + text.count("\n", place, found.start())
+            following = text[found.end() + 1 : found.end() + 5].partition("\n")[0]
+            if not self._is_comment(found[0], number, following):
+                return found[0]
+            self.comment_lines[number] = found[0]
+            return ""
+
+        return _MARKED.sub(blanked, text)
+
+    def pieces(self, start: int) -> Iterator[tuple[str, int]]:
+        for text, line in read_pieces(self._open, start):
+            yield self._without_comments(text, line), line
+
+    def rows(self, start: int) -> list[Row]:
+        """Every row from line `start` on."""
+        if self.is_whole:
+            return [row for row in self.head if row.line >= start]
+        return [row for text, line in self.pieces(start) for row in self.split(text, line)]
+
+    def lines_with(self, word: str, start: int) -> Iterator[Row]:
+        """The rows from line `start` on that may have the cell `word`, without splitting all."""
+        pattern = re.compile(rf'{re.escape(word)}(?=[\s"{re.escape(self.delimiter)}]|$).*')
+        for text, _ in self.pieces(start):
+            for found in pattern.finditer(text):
+                yield self.cells(text[text.rfind("\n", 0, found.start()) + 1 : found.end()])

@@ -1,124 +1,86 @@
-"""Cells as numbers and as labels."""
+"""Cells as numbers, by the one rule for decimal marks."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from walkvec._support.checks import Array, notice, show
-from walkvec.graph import inputs
-from walkvec.graph.labels import label_array, typed_labels
-from walkvec.io.cells import from_numpy, is_empty, to_numpy
+from walkvec._support.checks import Array, show
 
+Place = Callable[[int], str]
+"""Names the cell at an index, for messages."""
 _FLOAT = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf(inity)?)$"
 
 
-def _first(cells: Any, pattern: str, *, matches: bool = True) -> int | None:
-    found = to_numpy(pc.match_substring_regex(cells, pattern)) == matches
-    return int(found.argmax()) if found.any() else None
+# Arrow's own conversions import pandas, which takes longer than reading a connectome.
+def to_numpy(values: Any) -> Array:
+    if values.type == pa.bool_():
+        return np.from_dlpack(values.cast(pa.uint8())).view(bool)
+    return np.from_dlpack(values)
 
 
-def _decimal_mark(cells: Any, delimiter: str | None, place: Callable[[int], str]) -> str:
-    """Whether the commas in these numbers mark decimals or thousands."""
-    grouped = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$"
-    with_comma = to_numpy(pc.match_substring(cells, ","))
-    could_group = to_numpy(pc.match_substring_regex(cells, grouped))
-    if (with_comma & ~could_group).any():
-        return ","
-    if _first(cells, r",\d+[.,]|^[-+]?0?\.|\.(\d\d?|\d{4,})$") is not None:
+def from_numpy(indices: Array) -> Any:
+    buffer = pa.py_buffer(np.ascontiguousarray(indices, np.int64))
+    return pa.Array.from_buffers(pa.int64(), indices.size, [None, buffer])
+
+
+def one_string(text: str) -> Any:
+    data = text.encode()
+    buffers = [None, pa.py_buffer(np.array([0, len(data)], np.int64)), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.large_string(), 1, buffers)
+
+
+def strings(cells: Iterable[str]) -> Any:
+    """Cells, which never hold a NUL, as an Arrow array."""
+    return pc.split_pattern(one_string("\0".join(["", *cells])), "\0").values[1:]
+
+
+def matches(cells: Any, pattern: str) -> Array:
+    return to_numpy(pc.match_substring_regex(cells, pattern))
+
+
+def decimal_mark(cells: Any, delimiter: str | None, place: Place) -> str | None:
+    """The mark that these numbers show, or None if they show none."""
+    commas, points = (to_numpy(pc.match_substring(cells, mark)) for mark in ",.")
+    grouped = r"^[-+]?[1-9]\d{0,2}(%s\d{3})+(%s\d*)?$"
+    if commas.any():
+        if (commas & ~matches(cells, grouped % (",", r"\."))).any():
+            return ","
+        if matches(cells, r",\d+[.,]|^[-+]?0?\.|\.(\d\d?|\d{4,})$").any():
+            return "."
+        if delimiter == ";":
+            return ","
+    elif not points.any():
+        return None
+    elif delimiter != ";" or (points & ~matches(cells, grouped % (r"\.", ","))).any():
         return "."
-    if delimiter == ";":
-        return ","
-    first = int(with_comma.argmax())
+    first = int((commas if commas.any() else points).argmax())
     raise ValueError(
-        f"{place(first)}: the comma in {show(cells[first].as_py())} may mark decimals or "
+        f"{place(first)}: the mark in {show(cells[first].as_py())} may stand for decimals or "
         'thousands; pass decimal="," or decimal="."'
     )
 
 
-def numbers(
-    cells: Any, place: Callable[[int], str], delimiter: str | None, decimal: str | None
-) -> Array:
-    """float64 values. `place` names the cell at an index, for messages."""
+def numbers(cells: Any, place: Place, delimiter: str | None, decimal: str | None) -> Array:
+    """float64 values, with the `decimal` mark that is stated, or else the one that they show."""
     original = cells
-    if decimal != ",":
+    if decimal == "." or (decimal is None and delimiter != ";"):
         try:
-            return to_numpy(cells.cast(pa.float64()))
+            return to_numpy(cells.cast(pa.float64(), safe=False))
         except pa.ArrowInvalid:
             pass
-    if decimal is None and pc.any(pc.match_substring(cells, ",")).as_py():
-        decimal = _decimal_mark(cells, delimiter, place)
-    if decimal is not None:
-        group = "." if decimal == "," else ","
-        grouped = rf"^[-+]?[1-9]\d{{0,2}}([{group}]\d{{3}})+([{decimal}]\d*)?$|^[^{group}]*$"
-        if (bad := _first(cells, grouped, matches=False)) is not None:
-            raise ValueError(
-                f"{place(bad)}: {show(cells[bad].as_py())} is not a number in a file whose "
-                f"decimal mark is {decimal!r}"
-            )
-        cells = pc.replace_substring(pc.replace_substring(cells, group, ""), decimal, ".")
-    if (bad := _first(cells, _FLOAT, matches=False)) is not None:
-        raise ValueError(f"{place(bad)}: {show(original[bad].as_py())} is not a number")
-    return to_numpy(cells.cast(pa.float64()))
-
-
-def numbers_or(
-    fill: float, absent: Array, cells: Any, place: Callable[[int], str], *marks: str | None
-) -> Array:
-    """`numbers`, with `fill` for the `absent` cells."""
-    if not absent.any():
-        return numbers(cells, place, *marks)
-    present, values = np.flatnonzero(~absent), np.full(len(cells), fill)
-    values[present] = numbers(
-        cells.take(from_numpy(present)), lambda i: place(int(present[i])), *marks
+    decimal = decimal or decimal_mark(cells, delimiter, place) or "."
+    group = "." if decimal == "," else ","
+    plain = matches(
+        cells, rf"^[-+]?[1-9]\d{{0,2}}([{group}]\d{{3}})+([{decimal}]\d*)?$|^[^{group}]*$"
     )
-    return values
-
-
-def compact_labels(column: Any) -> Any:
-    """A column of text as integers, if all are small plain ones, as in most large files."""
-    if not (
-        len(column) and pa.types.is_large_string(column.type) and column[0].as_py().isdecimal()
-    ):
-        return column
-    lengths = to_numpy(pc.binary_length(column))
-    padded = to_numpy(pc.starts_with(column, "0")) & (lengths > 1)
-    if lengths.max() > 18 or padded.any() or not pc.all(pc.ascii_is_decimal(column)).as_py():
-        return column
-    return column.cast(pa.int32() if lengths.max() < 10 else pa.int64())
-
-
-def edge_list(
-    sources: Sequence[Any],
-    targets: Sequence[Any],
-    weights: Array | None,
-    place: Callable[[int], str],
-) -> inputs.RawGraph:
-    """An edge list from two columns of labels, each in Arrow pieces."""
-    parts, size = [part for part in (*sources, *targets) if len(part)], sum(map(len, sources))
-    if not size:
-        raise ValueError("it lists no edges")
-    if all(pa.types.is_integer(part.type) or pa.types.is_floating(part.type) for part in parts):
-        ids = np.concatenate([to_numpy(part) for part in parts])
-        return inputs.from_ends(ids[:size], ids[size:], weights)
-    # The pieces are encoded against one dictionary, which the last of them holds in full.
-    encoded = pa.chunked_array([part.cast(pa.large_string()) for part in parts]).dictionary_encode()
-    texts = encoded.chunks[-1].dictionary
-    codes = np.concatenate([to_numpy(part.indices) for part in encoded.chunks])
-    if (empty := is_empty(texts)).any():
-        raise ValueError(
-            f"{place(int((codes == empty.argmax()).argmax()) % size)} lacks a source or a target"
-        )
-    # Arrow sorts text as Python does, and in a fraction of the time.
-    order = to_numpy(pc.sort_indices(texts)).astype(np.int64)
-    ranks = np.empty(len(order), np.int32)
-    ranks[order] = np.arange(len(order))
-    floats = texts.filter(pc.match_substring_regex(texts, r"^\d+\.0$"))
-    if len(floats) and pc.any(pc.is_in(pc.utf8_slice_codeunits(floats, 0, -2), texts)).as_py():
-        notice(f"labels stay as typed, so {floats[0]} and the same without .0 are two nodes")
-    codes, labels = ranks[codes], typed_labels(texts.take(from_numpy(order)).to_pylist())
-    return inputs.from_codes(codes[:size], codes[size:], label_array(labels), weights)
+    cells = pc.replace_substring(pc.replace_substring(cells, group, ""), decimal, ".")
+    if not (valid := plain & matches(cells, _FLOAT)).all():
+        bad = int(valid.argmin())
+        mark = "" if plain[bad] else f" in a file whose decimal mark is {decimal!r}"
+        raise ValueError(f"{place(bad)}: {show(original[bad].as_py())} is not a number{mark}")
+    return to_numpy(pc.utf8_ltrim(cells, "+").cast(pa.float64()))

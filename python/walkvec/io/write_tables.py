@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,30 +11,38 @@ import numpy as np
 from walkvec._support.checks import preview
 from walkvec._support.files import PathLike, check_output, replacing
 from walkvec.graph.labels import repeated
+from walkvec.io.formats import for_writing
 
-DELIMITERS = {".csv": ",", ".tsv": "\t"}
+# A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
+_FORMULA = re.compile(r"'*\s*[=+@-]")
 
 
 def _inert(value: Any) -> str | None:
-    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
     if value is None or value != value:
         return None
-    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if is_formula else str(value)
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else str(value)
+
+
+def as_typed(cell: str) -> str:
+    """A cell of one of these tables, without the apostrophe that kept it text."""
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
 
 
 def check_table_output(path: PathLike, inputs: list[Any]) -> None:
-    if Path(path).suffix.lower() not in DELIMITERS:
-        raise ValueError(f"cannot write {path}: a table's name must end in .csv or .tsv")
+    for_writing(path, "table")
     check_output(path, inputs)
 
 
 def write_table(path: PathLike, columns: Mapping[Any, Any] | Any) -> None:
     """Writes a DataFrame without its index, or a mapping from names to columns."""
+    check_table_output(path, [])
+    for_writing(path, "table").writer("table")(path, columns)
+
+
+def write_text(path: PathLike, columns: Mapping[Any, Any] | Any) -> None:
     import pyarrow as pa
     from pyarrow import csv
 
-    check_table_output(path, [])
     arrays, names = [], []
     for name, column in columns.items():
         values = np.asarray(column, None if hasattr(column, "dtype") else object)
@@ -43,7 +51,7 @@ def write_table(path: PathLike, columns: Mapping[Any, Any] | Any) -> None:
         else:
             arrays.append(pa.array(list(map(_inert, values.tolist())), pa.large_string()))
         names.append(_inert(name))
-    options = csv.WriteOptions(delimiter=DELIMITERS[Path(path).suffix.lower()])
+    options = csv.WriteOptions(delimiter=for_writing(path, "table").delimiter)
     with replacing(path) as file:
         csv.write_csv(pa.table(arrays, names=names), file, options)
 

@@ -11,10 +11,8 @@ from walkvec._support.checks import Array
 from walkvec._support.files import PathLike, check_output, replacing
 from walkvec._support.threads import slices
 from walkvec.io import store
+from walkvec.io.formats import for_writing
 from walkvec.io.write_tables import label_texts, write_table
-
-_FORMS = {".npz": "npz", ".csv": "table", ".tsv": "table", ".mat": "mat"}
-_FORMS |= dict.fromkeys((".emb", ".emd", ".vec", ".w2v", ".txt"), "word2vec")
 
 
 class NodeVectors(Protocol):
@@ -28,38 +26,40 @@ class NodeVectors(Protocol):
     settings: dict[str, Any]
     node_info: dict[str, list[Any]]
 
-
-def output_form(path: PathLike) -> str:
-    if form := _FORMS.get(Path(path).suffix.lower()):
-        return form
-    raise ValueError(f"cannot write {path}: its name must end in one of {', '.join(_FORMS)}")
+    def to_arrays(self) -> dict[str, Array]: ...
 
 
 def check_embedding_output(path: PathLike, nodes: Array, dimensions: int) -> None:
     """Refuses, before any training, what `path` could not hold."""
-    form, size = output_form(path), 4 * len(nodes) * dimensions
+    form, size = for_writing(path, "vectors"), 4 * len(nodes) * dimensions
+    write = form.writer("vectors")
     check_output(path, size=2 * size)
-    if form == "npz":
+    if write is as_stored:
         store.encode_labels("nodes", nodes)
+    elif write is as_word2vec:
+        label_texts(nodes, "word2vec text", spaces=False)
     else:
-        name = "word2vec text" if form == "word2vec" else f"a {Path(path).suffix} file"
-        label_texts(nodes, name, spaces=form != "word2vec")
-    if form == "mat" and size >= 2**31:
+        label_texts(nodes, f"a {Path(path).suffix} file", spaces=True)
+    if write is as_mat and size >= 2**31:
         raise ValueError(f"cannot write {path}: a .mat array holds under 2 GB; use .npz")
+
+
+def as_stored(path: PathLike, embedding: NodeVectors) -> None:
+    store.write(path, "embedding", embedding.to_arrays().items())
 
 
 def dimension_names(dimensions: int) -> list[str]:
     return [f"dim_{index}" for index in range(dimensions)]
 
 
-def _write_table(path: PathLike, embedding: NodeVectors) -> None:
+def as_table(path: PathLike, embedding: NodeVectors) -> None:
     vectors = np.ascontiguousarray(embedding.vectors.T)
     columns: dict[str, Any] = {"node": embedding.nodes}
     columns |= {name: values for name, values in embedding.node_info.items() if name != "node"}
     write_table(path, columns | dict(zip(dimension_names(len(vectors)), vectors, strict=True)))
 
 
-def _write_word2vec(path: PathLike, embedding: NodeVectors) -> None:
+def as_word2vec(path: PathLike, embedding: NodeVectors) -> None:
     import pyarrow as pa
     import pyarrow.compute as pc
 
@@ -74,7 +74,7 @@ def _write_word2vec(path: PathLike, embedding: NodeVectors) -> None:
             file.write("".join(f"{label} {line}\n" for label, line in labelled).encode())
 
 
-def _write_mat(path: PathLike, embedding: NodeVectors) -> None:
+def as_mat(path: PathLike, embedding: NodeVectors) -> None:
     from scipy.io import savemat
 
     nodes = embedding.nodes
@@ -88,6 +88,3 @@ def _write_mat(path: PathLike, embedding: NodeVectors) -> None:
     }
     with replacing(path) as file:
         savemat(file, contents, oned_as="column")  # type: ignore[arg-type]
-
-
-WRITERS = {"table": _write_table, "word2vec": _write_word2vec, "mat": _write_mat}

@@ -93,7 +93,7 @@ def embed(
     recipe = Recipe.given(method, preset, repeats, **options)
     start = None if earlier is None else recipe.warm_start(earlier, graph.nodes)
     embedding = recipe.run(graph, Run(seeds.resolve(seed), thread_count(n_jobs), progress, start))
-    embedding.node_info = dict(graph.node_info)
+    embedding.node_info, embedding.ordered = dict(graph.node_info), graph.ordered
     return _with_notices(embedding)
 
 

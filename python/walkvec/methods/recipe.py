@@ -62,7 +62,7 @@ def warm_start(init: Embedding, nodes: Array, settings: Vectors) -> WarmStart:
     require_own_trainer(settings, "init")
     if init.dimensions != settings.dimensions:
         raise ValueError(f"init has {init.dimensions} dimensions, not {settings.dimensions}")
-    rows = init.find(nodes)
+    rows = init.lookup(nodes)
     known = (rows >= 0) & ~init.isolated[rows]
     if not known.any():
         raise ValueError(

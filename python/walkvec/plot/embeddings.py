@@ -35,9 +35,8 @@ def _groups(source: Embedding | Graph, by: Any) -> tuple[list[str], Array]:
                 f"the node table has no column {by!r}; it has {preview(source.node_info)}"
             )
         by = source.node_info[by]
-    values = [""] * len(source) if by is None else list(map(str, by))
-    if len(values) != len(source):
-        raise ValueError(f"there are {len(source):,} nodes but {len(values):,} values in by")
+    groups = [""] * len(source) if by is None else source.in_node_order(by, "by", "none")
+    values = list(map(str, groups))
     places = {name: place for place, name in enumerate(dict.fromkeys(values))}
     return list(map(literal, places)), np.array([places[value] for value in values])
 
@@ -45,7 +44,7 @@ def _groups(source: Embedding | Graph, by: Any) -> tuple[list[str], Array]:
 def matrix(source: Any, *, by: Any = None, ax: Axes | None = None) -> Axes:
     """An embedding's similarities or a graph's weights, ordered by network.
 
-    `by` is a column of the node table, or a group for each node.
+    `by` is a column of the node table, a mapping or Series by label, or a list in row order.
     """
     ax, source = axes_or_new(ax), source if isinstance(source, Embedding) else as_graph(source)
     names, group = _groups(source, by)
@@ -85,7 +84,10 @@ def _principal_plane(embedding: Embedding) -> tuple[Array, Array]:
 
 
 def projection(embedding: Embedding, *, by: Any = None, ax: Axes | None = None) -> Axes:
-    """The nodes on their first two principal components, coloured by network."""
+    """The nodes on their first two principal components, coloured by network or as `by` says.
+
+    `by` is as in `matrix`.
+    """
     ax, (points, shares) = axes_or_new(ax), _principal_plane(embedding)
     names, group = _groups(embedding, by)
     palette = optional("matplotlib", "plot").colormaps["tab10" if len(names) <= 10 else "tab20"]
@@ -104,7 +106,8 @@ def projection(embedding: Embedding, *, by: Any = None, ax: Axes | None = None) 
 def walk(graph: Any, steps: Any, *, positions: Any = None, ax: Axes | None = None) -> Axes:
     """One walk, a row of `random_walks`, over the graph's strongest edges.
 
-    `positions` is an (x, y) for each node or an `Embedding` to project; by default, a circle.
+    `positions` is an (x, y) for each node, by label or in row order, or an `Embedding` to
+    project. By default the nodes lie on a circle.
     """
     ax, graph, steps = axes_or_new(ax), as_graph(graph), np.asarray(steps)
     if steps.ndim != 1 or steps.dtype.kind not in "iu" or steps.max(initial=0) >= len(graph):
@@ -117,7 +120,7 @@ def walk(graph: Any, steps: Any, *, positions: Any = None, ax: Axes | None = Non
         angles = 2 * np.pi * np.arange(len(graph)) / len(graph)
         points = np.column_stack([np.sin(angles), np.cos(angles)])
     else:
-        points = np.asarray(positions, float)[:, :2]
+        points = np.asarray(graph.in_node_order(positions, "positions"), float)[:, :2]
     edges = graph.edges()
     strong = edges.select(
         np.argsort(-edges.dense_weights(), kind="stable")[: min(8 * len(graph), MOST_DOTS)]

@@ -1,0 +1,1 @@
+"""What a column's name means, for files, DataFrames and graph attributes alike."""

@@ -1,0 +1,78 @@
+"""What an edge list's other columns say about its edges and nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from walkvec._support.checks import Array, preview, show
+from walkvec.columns.edges import EdgeColumns
+from walkvec.graph.inputs import RawGraph
+from walkvec.graph.labels import label_array
+
+_DIRECTIONS = {"directed": True, "undirected": False}
+
+
+def two_id_spaces(raw: RawGraph, sides: Sequence[Any] = ("source", "target")) -> RawGraph:
+    """Makes sources and targets different nodes, labelled "side:id", even where ids agree."""
+    if not raw.is_list or raw.labels is None or raw.node_info:
+        raise ValueError("bipartite=True applies to a table of edges")
+    (first, sources), (second, targets) = (
+        np.unique(ends, return_inverse=True) for ends in (raw.edges.sources, raw.edges.targets)
+    )
+    ids = raw.labels[np.concatenate([first, second])].tolist()
+    types = [str(sides[0])] * len(first) + [str(sides[1])] * len(second)
+    edges = raw.edges._replace(
+        size=len(ids),
+        sources=sources.astype(np.int32),
+        targets=(targets + len(first)).astype(np.int32),
+    )
+    labels = label_array([f"{side}:{own}" for side, own in zip(types, ids, strict=True)])
+    return replace(
+        raw, edges=edges, labels=labels, node_info={"id": ids, "type": types}, ordered=False
+    )
+
+
+def with_roles(
+    raw: RawGraph,
+    roles: EdgeColumns,
+    names: Sequence[Any] | None,
+    column: Callable[[int], Array],
+    bipartite: bool | None,
+) -> RawGraph:
+    """Adds the relations and the ends' types and names. `column` gives the values at a place."""
+    sides = [names[roles.source], names[roles.target]] if names else ["source", "target"]
+    if bipartite:
+        raw = two_id_spaces(raw, sides)
+    edges, info = raw.edges, dict(raw.node_info)
+    labels = np.arange(edges.size) if raw.labels is None else raw.labels
+    doubtful = bipartite is None and not roles.one_id_space and labels.dtype != object
+    if doubtful and len(shared := np.intersect1d(edges.sources, edges.targets)):
+        raise ValueError(
+            f"{show(sides[0])} and {show(sides[1])} share ids ({preview(labels[shared], 3)}); "
+            "pass bipartite=True if they number different things, or bipartite=False if not"
+        )
+    for role, places in roles.about_ends.items():
+        ends, listed = np.concatenate(edges[1:3]), np.concatenate([column(p) for p in places])
+        values = np.full(edges.size, None)
+        values[ends] = listed
+        if role == "type" and bipartite is None and (clash := values[ends] != listed).any():
+            node = ends[clash.argmax()]
+            raise ValueError(
+                f"the node {show(labels[node])} has the types {show(listed[clash.argmax()])} and "
+                f"{show(values[node])}; pass bipartite=True if sources and targets are numbered "
+                "apart, or bipartite=False if it is one node"
+            )
+        info[role] = values.tolist()
+    directed = raw.directed
+    if names and roles.relation is not None:
+        relations = column(roles.relation)
+        kinds = {str(kind).lower() for kind in set(relations.tolist())}
+        if len(kinds) != 1 or not kinds <= _DIRECTIONS.keys():
+            edges = edges._replace(attributes={str(names[roles.relation]): relations})
+        else:  # Gephi's column Type
+            directed = _DIRECTIONS[kinds.pop()]
+    return replace(raw, edges=edges, node_info=info, directed=directed)
