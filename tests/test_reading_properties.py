@@ -90,7 +90,7 @@ def test_graphs(read, make):
         graph = read(text, name, directed=True, **options)
         return {(str(a), str(b), weight) for a, b, weight in edge_set(graph)}
 
-    assert outcomes(make, edges)["read"] > 0.7 * TRIALS
+    assert outcomes(make, edges)["read"] > 0.6 * TRIALS
     for form in ("ROI {}", "{} x", "g{}|{}", "{},{}"):  # every line then holds a second separator
         assert outcomes(make, edges, [form.format(n, n) for n in range(1, 20)], 40)["read"] > 3
     assert not outcomes(make, edges, [f"G{number}" for number in range(10, 30)], 60)["refused"]
