@@ -145,7 +145,7 @@ def _facts(graph: wv.Graph, settings: Node2Vec) -> dict[str, Any]:
     sizes, loops = np.bincount(graph.components()), int((edges.sources == edges.targets).sum())
     sampler, walker_bytes = sampler_plan(graph, settings)
     tokens = len(graph) * settings.num_walks * settings.walk_length
-    trainer = choose_trainer(settings.trainer, len(graph), tokens, settings.terms())
+    trainer = choose_trainer(settings, len(graph), tokens)
     bias, dimensions = f"p={settings.p:g}, q={settings.q:g}", settings.dimensions
     trainer_bytes = trainer_memory(trainer, len(graph), dimensions)
 
