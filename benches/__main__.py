@@ -27,7 +27,9 @@ def record(suite: str, text: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suites", nargs="*", default=["connectome"], help=f"all, or {SUITES + NOT_IN_ALL}")
+    parser.add_argument(
+        "suites", nargs="*", default=["connectome"], help=f"all, or {SUITES + NOT_IN_ALL}"
+    )
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--write", action="store_true", help="update docs/benchmarks.md")
     arguments = parser.parse_args()

@@ -1,8 +1,8 @@
 """The graphs of the benchmarks."""
 
-from walkvec.evaluate.classification import class_matrix
 import numpy as np
 import walkvec as wv
+from walkvec.evaluate.classification import class_matrix
 from walkvec.graph.edges import Edges
 
 from benches import families

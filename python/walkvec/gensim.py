@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from walkvec.walks.corpus import as_words
 import numpy as np
 
 from walkvec._support import seeds
@@ -13,6 +12,7 @@ from walkvec.graph import as_graph
 from walkvec.io.write_tables import label_texts
 from walkvec.presets import NETWORK
 from walkvec.walks import Walker
+from walkvec.walks.corpus import as_words
 
 
 class WalkCorpus:

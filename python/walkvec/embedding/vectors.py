@@ -7,6 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from walkvec._support.checks import Array, check_choice
+from walkvec._support.vectors import unit_rows as unit_rows
 
 FEATURE_KINDS = ("vectors", "context", "sum", "concat", "unit", "centered")
 
@@ -16,13 +17,6 @@ EDGE_OPERATORS: dict[str, Callable[[Array, Array], Array]] = {
     "l1": lambda a, b: np.abs(a - b),
     "l2": lambda a, b: np.square(a - b),
 }
-
-
-def unit_rows(vectors: Array) -> Array:
-    """Each vector at length 1. Zeros stay zeros."""
-    lengths = np.sqrt(np.einsum("...j,...j->...", vectors, vectors))[..., None]
-    unit: Array = vectors / np.where(lengths == 0, 1, lengths)
-    return unit
 
 
 def centered(vectors: Array, isolated: Array) -> Array:

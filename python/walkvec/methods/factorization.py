@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from walkvec.training.scatter import Scatter
 import numpy as np
 
 from walkvec import _core
@@ -22,6 +21,7 @@ from walkvec.training import tuned
 from walkvec.training.fit import require_memory
 from walkvec.training.optimizer import RowOptimizer
 from walkvec.training.run import Fit, Run
+from walkvec.training.scatter import Scatter
 from walkvec.training.settings import Epochs
 
 _SHARD_EDGES = 1024

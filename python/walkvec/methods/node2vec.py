@@ -5,16 +5,17 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from walkvec.training import tuned
-from walkvec.walks.enough import steps_for_unit_signal, typical_steps
+
 from walkvec.graph import Graph
 from walkvec.methods.method import Fitter, Method
+from walkvec.training import tuned
 from walkvec.training.fit import choose_trainer, fit_pairs
 from walkvec.training.pairs import WalkPairs
 from walkvec.training.run import Fit, Run
 from walkvec.training.settings import SkipGram
 from walkvec.walks import Walker
 from walkvec.walks.corpus import WalkedCorpus
+from walkvec.walks.enough import steps_for_unit_signal, typical_steps
 from walkvec.walks.model import Restarts, WalkModel, WalkSizes
 
 
@@ -34,7 +35,7 @@ def enough_walks(graph: Graph, settings: DeepWalk) -> int:
     if choose_trainer(settings, len(graph), places * settings.num_walks) != "counts":
         return settings.num_walks
     steps = typical_steps(graph, settings.walk_length)
-    # Every distance in the window adds noise, and on the graphs at issue only the first adds signal.
+    # Every distance in the window adds noise. On a dense graph, only the first adds signal.
     distances = np.arange(min(objective.window, max(1, round(steps))))
     noise = float(np.square(1 - distances / objective.window).sum())
     wanted = tuned.SIGNAL_TO_NOISE * steps_for_unit_signal(graph) * noise / steps

@@ -29,7 +29,9 @@ class Layout:
     def of(cls, objective: Objective, walk_length: int) -> Layout:
         reach = min(objective.window, walk_length - 1)
         negatives = min(max(objective.negative_samples, tuned.NEGATIVES[0]), tuned.NEGATIVES[1])
-        return cls(4 * -(-(negatives + 1) // 4), max(tuned.SHORTEST_SEGMENT, 4 * -(-(reach + 2) // 4)))
+        return cls(
+            4 * -(-(negatives + 1) // 4), max(tuned.SHORTEST_SEGMENT, 4 * -(-(reach + 2) // 4))
+        )
 
     @property
     def tokens(self) -> int:
@@ -70,7 +72,13 @@ class BlockLoss:
         self._down: Array = np.empty((2, capacity, length, segments, segments), dtype)
 
     def gradient(
-        self, table: Array, nodes: Array, walks: Array, noise: Array, out: Array, losses: Array | None
+        self,
+        table: Array,
+        nodes: Array,
+        walks: Array,
+        noise: Array,
+        out: Array,
+        losses: Array | None,
     ) -> None:
         """Writes each token's gradients to `out`.
 

@@ -80,7 +80,11 @@ class CountLoss:
         if negated.max() > _LARGEST_EXPONENT:
             np.minimum(negated, _LARGEST_EXPONENT, out=negated)
         # softplus(S) is softplus(-S) + S, so what the loss lacks of that is the sum of N S.
-        loss = -_weighted_sum(self._frequency[rows], (negated @ self._noise)[:, None]) if measure else 0
+        loss = (
+            -_weighted_sum(self._frequency[rows], (negated @ self._noise)[:, None])
+            if measure
+            else 0
+        )
         np.exp(negated, out=negated)
         negated += 1
         loss += _weighted_sum(self._masses[rows], np.log(negated)) if measure else 0
@@ -89,7 +93,9 @@ class CountLoss:
 
     def _fill_slopes(self, rows: slice, vectors: Array, right: Array, measure: bool) -> float:
         slopes = np.matmul(vectors[rows], right, out=self._slopes[rows])
-        loss = (self._softmax_slopes if self._softmax else self._sigmoid_slopes)(rows, slopes, measure)
+        loss = (self._softmax_slopes if self._softmax else self._sigmoid_slopes)(
+            rows, slopes, measure
+        )
         slopes -= self.counts[rows]
         return loss / self.total
 
@@ -98,7 +104,9 @@ class CountLoss:
 
     def value(self, vectors: Array, context: Array) -> float:
         right = self._right_factor(context)
-        return sum(self._map(lambda rows: self._fill_slopes(rows, vectors, right, True), self._blocks))
+        return sum(
+            self._map(lambda rows: self._fill_slopes(rows, vectors, right, True), self._blocks)
+        )
 
     def gradient(
         self, vectors: Array, context: Array, out: Array, *, measure: bool

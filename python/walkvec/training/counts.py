@@ -35,7 +35,9 @@ def _cold_start(
     )
 
     # Poisson noise in the counts alone would give singular values up to this.
-    noise_edge = 2 * (nodes**3 * (2 * objective.window + 1) / 3 / loss.total) ** 0.5 / (1 + smoothing)
+    noise_edge = (
+        2 * (nodes**3 * (2 * objective.window + 1) / 3 / loss.total) ** 0.5 / (1 + smoothing)
+    )
 
     def product(matrix: Array, before: Array, after: Array, thin: Array) -> Array:
         thin = thin * before

@@ -20,7 +20,8 @@ from walkvec._support.threads import thread_map
 from walkvec.training.objective import Objective
 from walkvec.training.pairs import PairSource
 from walkvec.training.run import Fit, Run
-from walkvec.training.schedule import Schedule, fill_start, noise_ratios, rounds
+from walkvec.training.schedule import Schedule, noise_ratios, rounds
+from walkvec.training.start import fill_start, kind_of_start
 from walkvec.training.stream import ROUND_TOKENS, as_fit
 
 torch = optional("torch", "torch")
@@ -92,7 +93,7 @@ def _made_ahead(items: Iterator[Array]) -> Iterator[Array]:
 
 def fit(pairs: PairSource, objective: Objective, run: Run, name: str) -> Fit:
     device, source = _usable(name), pairs.sequences(objective, run)
-    schedule = Schedule.of(source, objective, warm=run.start is not None, visits=np.inf)
+    schedule = Schedule.of(source, objective, kind_of_start(source, objective, run), np.inf)
     # The last row takes the fillers, whose id is -1.
     table = np.zeros((pairs.n_nodes + 1, objective.sides, objective.dimensions), np.float32)
     size, measured, number = max(1, 4 * ROUND_TOKENS // schedule.step_tokens), [], 0

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from walkvec.training.settings import NegativeSampling
+
 from walkvec._support import memory
 from walkvec.training import cbow, counts, stream, tuned
 from walkvec.training.objective import Objective
 from walkvec.training.pairs import PairSource
 from walkvec.training.run import Fit, Run
+from walkvec.training.settings import NegativeSampling
 
 Trainer = Callable[[PairSource, Objective, Run], Fit]
 

@@ -10,7 +10,7 @@ import numpy as np
 from walkvec._support import seeds
 from walkvec._support.checks import Array
 from walkvec._support.progress import progress_bar
-from walkvec._support.threads import Map, slices, thread_map
+from walkvec._support.threads import Map, slices
 from walkvec.graph import Graph
 from walkvec.training import tuned
 from walkvec.training.objective import Objective, keep_chances

@@ -32,7 +32,9 @@ class Scatter:
 
     def sums(self, groups: Groups, part: int) -> tuple[Array, Array]:
         """The nodes of one part of `groups`, and the summed gradient of each."""
-        (bucket, first, place), (last_bucket, end, last_place) = groups.starts[part : part + 2].tolist()
+        (bucket, first, place), (last_bucket, end, last_place) = groups.starts[
+            part : part + 2
+        ].tolist()
         if len(self._spare) < last_place - place:
             shape = (last_place - place) * 5 // 4, *self._gradients.shape[1:]
             self._sums, self._spare = np.empty((2, *shape), self._gradients.dtype)

@@ -1,4 +1,4 @@
-"""What a streamed fit does, whichever device carries it out: its start, its steps and their rates."""
+"""What a streamed fit does, whichever device carries it out: its steps and their rates."""
 
 from __future__ import annotations
 
@@ -6,18 +6,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
+from typing import Literal
 
 import numpy as np
 
 from walkvec import _core
 from walkvec._support import seeds
 from walkvec._support.checks import Array
-from walkvec._support.threads import Map, slices
+from walkvec._support.threads import Map
 from walkvec.training import tuned
 from walkvec.training.blocks import Layout
 from walkvec.training.objective import Objective, noise_distribution
 from walkvec.training.pairs import Sequences
-from walkvec.training.run import Run
 from walkvec.walks.corpus import Fetch
 
 _LOSSES_PER_EPOCH = 20
@@ -25,6 +25,10 @@ _LOSSES_PER_EPOCH = 20
 # walks unless that would take more than the largest number of places.
 _BATCH_PLACES = 2**16, 2**22
 _BATCH_WALKS = 256
+
+
+# Where the first vectors come from.
+Start = Literal["random", "spectral", "earlier"]
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,7 @@ class Schedule:
     """Where Adagrad's second moments start."""
 
     @classmethod
-    def of(cls, source: Sequences, objective: Objective, *, warm: bool, visits: float) -> Schedule:
+    def of(cls, source: Sequences, objective: Objective, start: Start, visits: float) -> Schedule:
         """An epoch takes all the tokens, or `visits` for each node on average if that is less."""
         census, layout = source.census, Layout.of(objective, source.corpus.length)
         available, nodes = max(float(source.tokens.sum()), 1), max(int(census.met.sum()), 1)
@@ -51,7 +55,8 @@ class Schedule:
         step_tokens = np.clip(tokens / wanted_steps, *tuned.STEP_TOKENS)
         step_blocks = max(1, int(step_tokens) // layout.tokens)
         steps = max(1, tokens / (step_blocks * layout.tokens))
-        rate = (tuned.CBOW_RATE if objective.cbow else tuned.STREAM_RATE) * (128 / max(objective.dimensions, 16)) ** 0.5
+        rate = (tuned.CBOW_RATES if objective.cbow else tuned.STREAM_RATES)[start]
+        rate *= (128 / max(objective.dimensions, 16)) ** 0.5
         # Adagrad's steps shrink over a long run, so the decay that they balance must too.
         decay = tuned.STREAM_DECAY * min(1, tuned.DECAY_VISITS * nodes / tokens)
         pairs = 1 if objective.cbow else census.pair_weight.sum() / census.visits.sum()
@@ -61,7 +66,7 @@ class Schedule:
             step_blocks,
             steps,
             round(steps) if visits * nodes < available else None,
-            rate * (tuned.WARM_RATE_FACTOR if warm else 1),  # so that it stays in the earlier space
+            rate,
             float(decay),
             float(tuned.ADAGRAD_PRIOR * pairs**2 / objective.dimensions),
         )
@@ -87,31 +92,6 @@ def noise_ratios(source: Sequences, objective: Objective) -> Array:
     frequency = tokens if objective.cbow else source.census.pair_weight * source.keep
     ratios = noise_distribution(frequency) * tokens.sum() / np.maximum(tokens, 1e-9)
     return np.append(ratios, 0).astype(np.float32)
-
-
-def fill_start(table: Array, source: Sequences, objective: Objective, run: Run, map_: Map) -> None:
-    """Writes the first vectors to a table of zeros, of shape (nodes, sides, dimensions)."""
-    dimensions, start = objective.dimensions, run.start
-    # Two nodes that meet only by chance are best scored by the context's frequency alone.
-    # Starting there spares the large early gradients, which Adagrad would never forget.
-    frequency = np.maximum(source.census.pair_weight * source.keep, 1)
-    noise = objective.negative_samples * noise_distribution(frequency)
-    chance_scores = np.log(frequency / frequency.sum() / noise)
-    earlier = [(side, side[start.known].mean(axis=0)) for side in (start.vectors, start.context)] if start else []
-
-    def fill(nodes: slice) -> None:
-        part = table[nodes]
-        if start:
-            for side, (vectors, mean) in enumerate(earlier[: objective.sides]):
-                part[:, side] = np.where(start.known[nodes, None], vectors[nodes], mean)
-            return
-        rng = seeds.generator(run.seed, seeds.TRAINING, 2, nodes.start)
-        uniform = rng.random((len(part), dimensions), np.float32)
-        np.multiply(uniform - 0.5, tuned.START_SPREAD / dimensions**0.5, out=part[:, 0])
-        if not objective.tied and dimensions > 2:
-            part[:, 0, -1], part[:, 1, -1] = 1, chance_scores[nodes]
-
-    map_(fill, slices(len(table), 2**11))
 
 
 def _segments(source: Sequences, segment: int, batch: tuple[Fetch, int]) -> _core.Tokens:
@@ -141,7 +121,10 @@ def rounds(
         for batch in made:
             nodes, walks = batch.nodes, batch.walks
             while taken := min(len(nodes), tokens.shape[1] - filled):
-                tokens[0, filled:][:taken], tokens[1, filled:][:taken] = nodes[:taken], walks[:taken]
+                tokens[0, filled:][:taken], tokens[1, filled:][:taken] = (
+                    nodes[:taken],
+                    walks[:taken],
+                )
                 nodes, walks, filled = nodes[taken:], walks[taken:], filled + taken
                 if filled == tokens.shape[1]:
                     yield tokens.reshape(2, -1, *schedule.step_shape)

@@ -83,7 +83,7 @@ class SkipGram(NegativeSampling):
     )
     objective: str = choice(
         ("sgns", "softmax", "cbow"),
-        "The loss: skip-gram with negative sampling or with its exact softmax, or CBOW."
+        "The loss: skip-gram with negative sampling or with its exact softmax, or CBOW.",
     )
     gensim_options: Mapping[str, Any] = option(
         (), None, "Further arguments of gensim's Word2Vec.", lambda _, value: dict(value)
@@ -113,5 +113,6 @@ class SkipGram(NegativeSampling):
         loss = "an exact softmax" if self.objective == "softmax" else "negative sampling"
         cbow = self.objective == "cbow" or not self.gensim_options.get("sg", 1)
         loss = "a hierarchical softmax" if self.gensim_options.get("hs") else loss
-        model = f"{'CBOW' if cbow else 'Skip-gram'} was trained with {loss} and a window of {self.window}."
+        name = "CBOW" if cbow else "Skip-gram"
+        model = f"{name} was trained with {loss} and a window of {self.window}."
         return [*super().sentences(), model]

@@ -12,11 +12,12 @@ from walkvec._support.checks import Array
 from walkvec._support.progress import progress_bar
 from walkvec._support.team import Team
 from walkvec._support.threads import Map, slices, thread_map
-from walkvec.training import tuned
+from walkvec.training import spectral, tuned
 from walkvec.training.objective import Objective
 from walkvec.training.pairs import PairSource, Sequences
 from walkvec.training.run import Findings, Fit, Run
-from walkvec.training.schedule import Schedule, fill_start, noise_ratios, rounds
+from walkvec.training.schedule import Schedule, noise_ratios, rounds
+from walkvec.training.start import fill_start, kind_of_start
 from walkvec.training.steps import StepGroups, Steps
 
 # The walks of so many tokens are made at a time, between runs of steps.
@@ -35,7 +36,9 @@ def _team(tokens: float, objective: Objective, threads: int) -> tuple[int, bool]
 
 def _divided(schedule: Schedule, nodes: int, workers: int) -> Steps:
     (blocks, segments, length), tokens = schedule.step_shape, schedule.step_tokens
-    numbers = tokens * (schedule.objective.sides * schedule.objective.dimensions + segments + length)
+    numbers = tokens * (
+        schedule.objective.sides * schedule.objective.dimensions + segments + length
+    )
     fewest, most = (-(-numbers // size) for size in tuned.TASK_NUMBERS[::-1])
     parts = min(workers * -(-fewest // workers), max(fewest, most), blocks)
     round_steps = min(ROUND_TOKENS * -(-workers // 4) // tokens, int(schedule.steps) + 2)
@@ -51,18 +54,26 @@ def _group(arrays: dict[str, Array], tokens: Array, parts: int, slot: int) -> No
 
 
 def _train(
-    source: Sequences, schedule: Schedule, run: Run, team: Team, map_: Map, advance: Callable[[float], None]
+    source: Sequences,
+    schedule: Schedule,
+    run: Run,
+    team: Team,
+    map_: Map,
+    advance: Callable[[float], None],
 ) -> tuple[Array, list[float]]:
     objective, steps = schedule.objective, _divided(schedule, source.corpus.n_nodes, team.size)
     arrays = team.share(steps.shapes(), steps, steps.parts)
     fill_start(arrays["table"], source, objective, run, map_)
-    arrays["noise"][:], arrays["second_moments"][:] = noise_ratios(source, objective), schedule.prior
+    arrays["noise"][:], arrays["second_moments"][:] = (
+        noise_ratios(source, objective),
+        schedule.prior,
+    )
     history, done = [], 0
     for tokens in rounds(source, schedule, run.seed, steps.round_steps, run.threads, map_):
         slots = range(tokens.shape[1])
         map_(partial(_group, arrays, tokens, steps.parts), slots)
         team.run(2 * len(slots))
-        for slot in filter(lambda slot: schedule.measures_loss(done + slot), slots):  # noqa: B023
+        for slot in filter(lambda slot: schedule.measures_loss(done + slot), slots):
             loss, weight = arrays["losses"][slot].sum(axis=0, dtype=np.float64)
             history += [float(loss / weight)] if weight else []
         done += len(slots)
@@ -91,11 +102,15 @@ def fit(pairs: PairSource, objective: Objective, run: Run, visits: float = np.in
         if processes:
             team.start_processes(memory_needed(pairs.n_nodes, objective.dimensions))
         source = pairs.sequences(objective, run)
-        schedule = Schedule.of(source, objective, warm=run.start is not None, visits=visits)
+        schedule = Schedule.of(source, objective, kind_of_start(source, objective, run), visits)
         with progress_bar("training", 1, run.progress) as advance:
             table, history = _train(source, schedule, run, team, map_, advance)
         return as_fit(table, history, source, map_)
 
 
 def memory_needed(nodes: int, dimensions: int) -> int:
-    return nodes * (16 * dimensions + 100) + 2 * 10**6 * dimensions
+    return (
+        spectral.memory_needed(nodes, dimensions)
+        + nodes * (8 * dimensions + 100)
+        + 2 * 10**6 * dimensions
+    )

@@ -1,4 +1,4 @@
-"""A randomised truncated SVD (Halko, Martinsson and Tropp 2011) of a matrix given by its products."""
+"""A randomised truncated SVD (Halko, Martinsson and Tropp 2011), from a matrix's products."""
 
 from __future__ import annotations
 
@@ -27,7 +27,9 @@ def gram(tall: Array, map_: Map = serial_map) -> Array:
 
 def times_small(tall: Array, small: Array, map_: Map = serial_map) -> Array:
     result, small = np.empty((len(tall), small.shape[1]), tall.dtype), small.astype(tall.dtype)
-    map_(lambda rows: np.matmul(tall[rows], small, out=result[rows]), slices(len(tall), _BLOCK_ROWS))
+    map_(
+        lambda rows: np.matmul(tall[rows], small, out=result[rows]), slices(len(tall), _BLOCK_ROWS)
+    )
     return result
 
 

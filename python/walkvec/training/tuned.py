@@ -34,21 +34,23 @@ FEWEST_WARM_STEPS = 18
 USUAL_COUNT_STEPS = 14
 MOST_COUNT_STEPS = 150
 
-# Training on a stream. The rate is for 128 dimensions.
+# Training on a stream. The rates are for 128 dimensions, by the kind of start.
 SHORTEST_SEGMENT = 8
 NEGATIVES = 11, 63
 STREAM_STEPS = 400
 STEP_TOKENS = 512, 2**17
-STREAM_RATE = 0.08
+STREAM_RATES = {"random": 0.13, "spectral": 0.05, "earlier": 0.04}
 LAST_RATE_SHARE = 0.5
-WARM_RATE_FACTOR = 0.4
-STREAM_DECAY = 0.005
+STREAM_DECAY = 0.0025
 DECAY_VISITS = 800
 ADAGRAD_PRIOR = 1.3
 START_SPREAD = 0.1
+START_VISITS = 160
+SPECTRAL_START_PASSES = 5
+START_LENGTH = 1.5
 
 # CBOW. After a start from counts it trains on a sample, with so many tokens for each node.
-CBOW_RATE = 0.2
+CBOW_RATES = {"random": 0.2, "spectral": 0.1, "earlier": 0.08}
 CBOW_VISITS = 800
 SAMPLE_STEPS = 60
 CBOW_SHARPENING = 1.5
@@ -56,7 +58,7 @@ CBOW_MEAN_SHARE = 0.1
 
 # How a stream's work is divided, which changes no result. A task of the larger size fits the
 # cache, and one of the smaller size still repays its calls.
-TASK_NUMBERS = 2**16, 2**19
+TASK_NUMBERS = 2**16, 2**18
 WORK_FOR_PROCESSES = 4e8
 MOST_THREADS = 4
 

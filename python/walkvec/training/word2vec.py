@@ -41,7 +41,7 @@ class SummingWord2Vec(Word2Vec):
 
 
 class _Sentences:
-    """gensim fills a batch from these only as far as whole walks fit, as it does not from a file."""
+    """gensim stops filling a batch from these in time. From a file, it overfills and drops."""
 
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus

@@ -16,7 +16,9 @@ def steps_for_unit_signal(graph: Graph) -> float:
     edges = graph.edges()
     shares = edges.dense_weights() / edges.dense_weights().max()
     shares /= shares.sum()
-    out_of, into = (np.bincount(ends, shares, len(graph)) for ends in (edges.sources, edges.targets))
+    out_of, into = (
+        np.bincount(ends, shares, len(graph)) for ends in (edges.sources, edges.targets)
+    )
     expected = np.maximum(out_of[edges.sources] * into[edges.targets], 1e-300)
     return int(np.count_nonzero(into)) / max(float((shares**2 / expected).sum()) - 1, 1e-9)
 
