@@ -6,6 +6,7 @@ use crate::tally::{Thinning, unpadded};
 
 /// Stands where there is no token.
 pub const FILLER: i32 = -1;
+const WALKS_PER_SHIFT: u32 = 32;
 
 #[derive(Default)]
 pub struct Tokens {
@@ -41,6 +42,11 @@ pub fn segments(walks: &[i32], length: usize, thinning: Thinning, segment: u32) 
         if walk.iter().any(|&node| node != walk[0]) {
             thinning.extend(&mut tokens.nodes, walk, number as u64);
             tokens.walks.resize(tokens.nodes.len(), number as i32);
+            // Else walks of one length would keep in step, and a column of the trainer's blocks
+            // would hold only their first nodes, or only their second ones.
+            if stream.index_and_coin(WALKS_PER_SHIFT).0 == 0 {
+                tokens.fill_to(tokens.nodes.len() + 1);
+            }
         }
     }
     let segment = segment as usize;

@@ -93,7 +93,6 @@ def test_aligning_cepys_saved_subjects(data):
 
 @pytest.mark.parametrize("person", ["sub1", "sub2"])
 def test_cbow_agrees_with_cepy(data, person):
-    pytest.importorskip("gensim")
     matrix = wv.read_graph(data / f"connectomes/nki/{person}_sc_matrix.npz").to_numpy()
     similarity = ce.CE(permutations=1, p=0.1, q=1.6, seed=1).fit(matrix).similarity()
     with np.load(data / "cepy/cosine_reference.npz") as references:
@@ -103,8 +102,6 @@ def test_cbow_agrees_with_cepy(data, person):
 
 @pytest.mark.parametrize("options", [QUICK, SKIP_GRAM], ids=["cbow", "sg"])
 def test_cepys_faults_are_left_out(brain, options):
-    if options is QUICK:
-        pytest.importorskip("gensim")
     matrix = np.pad(brain.to_numpy(), (1, 0))
     matrix[1, 2] *= 1 + 1e-9
     with pytest.warns(wv.WalkvecWarning, match="isolated nodes got zero vectors: 0"):
@@ -145,7 +142,7 @@ def test_no_option_is_ignored(brain):
     assert np.array_equal(fit(sg=1), fit(sg=1, sample=1e-3)) and not np.allclose(
         fit(sg=1), fit(sg=1, sample=0)
     )
-    with pytest.raises(TypeError, match="typo"):
+    with pytest.raises(TypeError, match="typo"), quiet():
         fit(typo=1)
 
 
@@ -159,3 +156,14 @@ def test_only_pkl_names_are_unpickled(brain, tmp_path):
             ce.load_model(tmp_path / name)
     model.save_model(tmp_path / "m.json")
     assert json.loads((tmp_path / "m.json").read_text())["input_args"]["dimensions"] == 6
+
+
+def test_the_default_model_needs_no_gensim():
+    code = """
+        import sys, numpy
+        sys.modules["gensim"] = None
+        from walkvec import cepy
+        model = cepy.CE(permutations=2, word2vec_kws={"hs": 0, "alpha": 0.025})
+        print(model.fit(1 - numpy.eye(9)).weights.get_w_mean().shape)
+    """
+    assert python(code) == "(9, 30)\n"

@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 import walkvec as wv
 from reference import neighbour_agreement, numerical_gradient, planted, random_weights
+from scipy.linalg import expm
+from walkvec._support.vectors import unit_rows
 from walkvec.methods import struc2vec
 from walkvec.methods.factorization import edge_gradient
 
@@ -11,6 +13,7 @@ from walkvec.methods.factorization import edge_gradient
     [
         {"method": "deepwalk"},
         {"objective": "softmax"},
+        {"method": "prone"},
         {"method": "factorization", "dimensions": 4},
         {"method": "factorization", "pairs": "edges"},
         *(
@@ -73,6 +76,31 @@ def test_factorization_reaches_the_optimum(nodes, directed):
 def test_factorization_leaves_out_negative_eigenvalues():
     embedding = wv.embed([[0, 2], [2, 0]], method="factorization", dimensions=3)
     np.testing.assert_allclose(embedding.vectors, [[1, 0, 0], [1, 0, 0]], atol=1e-6)
+
+
+def test_prone_matches_the_papers_formulas_on_a_dense_matrix():
+    weights = random_weights(4, 20, directed=False) * (1 - np.eye(20))
+    shares = weights / weights.sum(axis=1, keepdims=True)
+    noise = shares.sum(axis=0) ** 0.75 / (shares.sum(axis=0) ** 0.75).sum()
+    left, values, _ = np.linalg.svd(np.log(np.where(weights > 0, shares / noise, 1)))
+    start = unit_rows(left[:, :8] * values[:8] ** 0.5)
+    looped = weights + np.diag(weights.sum(axis=1) / (weights > 0).sum(axis=1))
+    walk = looped / looped.sum(axis=1, keepdims=True)
+    shifted = 0.8 * np.eye(20) - walk
+    band_pass = expm(-0.25 * (shifted @ shifted - np.eye(20)))
+    left, values, _ = np.linalg.svd(walk @ (start - band_pass @ start), full_matrices=False)
+    expected = unit_rows(left * values**0.5)
+    for scale in (1, 1e-9):
+        found = wv.embed(scale * weights, method="prone", dimensions=8, seed=1)
+        np.testing.assert_allclose(found.similarity(center=False), expected @ expected.T, atol=0.05)
+
+
+def test_prone_is_the_same_on_any_number_of_threads():
+    graph = wv.Graph.from_edges(*np.random.default_rng(0).integers(5000, size=(2, 60_000)))
+    first, second = (
+        wv.embed(graph, method="prone", dimensions=8, seed=1, n_jobs=n) for n in (1, 3)
+    )
+    assert np.array_equal(first.vectors, second.vectors)
 
 
 def test_the_gradient_on_edges():
@@ -153,7 +181,9 @@ def test_struc2vec_finds_the_twins_of_two_karate_clubs():
     )
 
 
-@pytest.mark.parametrize("method", ["node2vec", "deepwalk", "line", "struc2vec", "factorization"])
+@pytest.mark.parametrize(
+    "method", ["node2vec", "deepwalk", "line", "struc2vec", "factorization", "prone"]
+)
 def test_every_method_handles_isolated_nodes_and_tiny_graphs(method):
     with pytest.warns(wv.WalkvecWarning, match="2 isolated nodes"):
         embedding = wv.embed(
@@ -174,6 +204,8 @@ def test_every_method_handles_isolated_nodes_and_tiny_graphs(method):
         ({"objective": "softmax", "negative_samples": 3}, "does not apply"),
         ({"objective": "softmax", "trainer": "stream"}, "trains on counts"),
         ({"gensim_options": {"sg": 0}}, 'without trainer="gensim"'),
+        ({"device": "cpu", "trainer": "counts"}, 'device applies to trainer="stream"'),
+        ({"method": "prone", "window": 3}, "window does not apply to prone"),
         ({"dimensions": 0}, "dimensions must be between"),
         ({"method": "word2vec"}, "method must be one of"),
     ],

@@ -201,6 +201,7 @@ def test_the_core_refuses_any_other_input_or_walks_along_edges(data):
 def test_walks_that_another_thread_spoils_are_refused_or_counted():
     """The core runs without the GIL, so it must check what it uses, and not the caller's array."""
     walks, stop = np.zeros((64, 2000), np.int32), threading.Event()
+    walks[:, 0] = 1
     keep, outcomes = np.ones(2, np.float32), Counter()
 
     def spoil():
@@ -215,13 +216,13 @@ def test_walks_that_another_thread_spoils_are_refused_or_counted():
             counts = np.zeros((1, 2, 2), np.uint32)
             with contextlib.suppress(ValueError):
                 _core.count_pairs(StoredWalks(walks, 0), 2, None, 0, counts, 1)
-                outcomes[int(counts[0, 0, 0]), int(counts.sum())] += 1
+                outcomes[int(counts.sum())] += 1
             with contextlib.suppress(ValueError):
-                outcomes[int(_core.join(walks, keep, 0).nodes.max())] += 1
+                outcomes[int(_core.segments(walks, keep, 0, 4).nodes.max())] += 1
     finally:
         stop.set()
         spoiler.join()
-    assert outcomes.keys() <= {0, (64 * (2 * 1999 + 1998),) * 2}
+    assert outcomes.keys() <= {1, 64 * (2 * 1999 + 1998)}
 
 
 @settings(max_examples=600)
@@ -250,16 +251,14 @@ def test_the_cores_other_entry_points_never_panic(data):
             2,
         ),
         lambda: _core.census(source, window, np.zeros((parts, nodes, 3), np.uint64), 2),
-        lambda: _core.join(walks, keep, 0),
+        lambda: _core.segments(walks, keep, 0, 4),
         lambda: _core.role_distances(
             Adjacency(*data.draw(GRAPHS), np.empty(0)), pairs, np.zeros((1, parts), np.float32), 2
         ),
     ):
         with contextlib.suppress(ValueError):
             call()
-    grouped = [
-        row for bucket in _core.group(walks.ravel()) for row in bucket.places if row < walks.size
-    ]
+    grouped = [place for place in _core.group(walks.ravel(), 3).places if place < walks.size]
     assert sorted(grouped) == np.flatnonzero(walks.ravel() >= 0).tolist()
 
 

@@ -2,6 +2,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+import walkvec as wv
 from reference import random_weights, step_probabilities, transitions_p_value
 
 torch = pytest.importorskip("torch", reason="`make test-torch` runs these")
@@ -87,3 +88,29 @@ def test_pyg_trains_with_forked_workers():
             optimizer.step()
     scores = (model() @ model().T).detach()
     assert scores[:10, :10].mean() > scores[:10, 10:].mean() + 1
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"objective": "cbow"}, {"window": 1, "negative_samples": 20}, {"method": "line"}],
+    ids=str,
+)
+def test_the_tuned_numpy_step_is_the_readable_torch_step(brain, options):
+    directed = wv.Graph(np.triu(brain.to_numpy()) + np.eye(40, k=-1), directed=True)
+    for graph in (brain, directed):
+        ours, readable = (
+            wv.embed(graph, trainer="stream", dimensions=8, seed=1, **options, **device)
+            for device in ({}, {"device": torch.device("cpu")})
+        )
+        np.testing.assert_allclose(ours.features("concat"), readable.features("concat"), atol=2e-3)
+        np.testing.assert_allclose(ours.loss, readable.loss, rtol=1e-4)
+        assert readable.settings["device"] == "cpu" and "device" not in ours.settings
+
+
+def test_a_device_trains_whatever_the_callers_mode_and_an_unknown_one_is_refused(brain):
+    with torch.inference_mode():
+        embedding = wv.embed(brain, device="cpu", dimensions=8, seed=1)
+    assert embedding.settings["trainer"] == "stream" and np.isfinite(embedding.vectors).all()
+    for name in ("abacus", "cuda:99"):
+        with pytest.raises(ValueError, match=f'torch cannot use device="{name}"'):
+            wv.embed(brain, device=name)

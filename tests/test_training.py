@@ -17,11 +17,10 @@ from scipy.special import log_softmax
 from scipy.stats import spearmanr
 from walkvec import _core
 from walkvec._support.threads import serial_map
-from walkvec.training.counts import CountLoss
+from walkvec.training.count_loss import CountLoss
 from walkvec.training.fit import choose_trainer
 from walkvec.training.objective import Objective, keep_chances
-from walkvec.training.optimizer import RowOptimizer
-from walkvec.training.shard import GROUP, ShardLoss, _strided
+from walkvec.training.settings import SkipGram
 from walkvec.walks.corpus import StoredCorpus
 
 trainers = pytest.mark.parametrize("trainer", ["counts", "stream"])
@@ -55,57 +54,6 @@ def test_gradients_on_counts(variant):
     )
 
 
-@pytest.mark.parametrize(("window", "forward"), [(1, True), (3, False), (11, False)])
-def test_gradients_of_a_shard_summed_by_node(window, forward):
-    rng, size = np.random.default_rng(0), 3 * GROUP
-    objective = replace(OBJECTIVE, window=window, forward_only=forward)
-    nodes, walks, noise = (
-        rng.integers(4, size=size),
-        np.sort(rng.integers(5, size=size)),
-        rng.random(size),
-    )
-    ids, table = np.stack([nodes, nodes + 4]).astype(np.int32), rng.normal(size=(8, 3))
-    distance = np.arange(size) - np.arange(size)[:, None]
-    pairs = np.maximum(window + 1 - abs(distance), 0) / window * (walks == walks[:, None])
-    pairs *= distance > 0 if forward else distance != 0
-    negatives = (
-        5
-        * pairs.sum(axis=1, keepdims=True)
-        * noise
-        * ((distance % 3 == 0) & (distance != 0))
-        / (GROUP - 1)
-    )
-
-    def expected(table):
-        scores = table[ids[0]] @ table[ids[1]].T
-        return (pairs * np.logaddexp(0, -scores) + negatives * np.logaddexp(0, scores)).sum()
-
-    shard, out = ShardLoss(objective, window, 5 * GROUP, np.float64), np.zeros((2 * size + 1, 3))
-    longer = np.zeros((2, 5 * GROUP), np.int32)  # what it leaves in the buffers must not matter
-    shard.gradient(
-        table, longer, longer[0], np.ones(5 * GROUP), np.empty((2, 5 * GROUP, 3)), measure=False
-    )
-    measured = shard.gradient(table, ids, walks, noise, out[:-1].reshape(2, size, 3), measure=True)
-    assert measured == pytest.approx((expected(table), pairs.sum()))
-
-    # Under a huge prior, Adagrad is plain gradient descent.
-    optimizer = RowOptimizer(table.copy(), prior=1e20)
-    for bucket in _core.group(ids.ravel()):
-        optimizer.scatter(bucket, out, rate=1e10)
-    np.testing.assert_allclose(
-        table - optimizer.table, numerical_gradient(expected, table), atol=1e-5
-    )
-
-
-def test_a_shard_never_writes_past_its_buffers():
-    shard, size = ShardLoss(OBJECTIVE, 3, GROUP, np.float32), 2 * GROUP
-    ids, out = np.zeros((2, size), np.int32), np.empty((2, size, 3), np.float32)
-    with pytest.raises(ValueError, match="does not fit"):
-        shard.gradient(out[0], ids, ids[0], np.ones(size), out, measure=False)
-    with pytest.raises(ValueError, match="strides"):
-        _strided(np.zeros(10), 1, (2, 5), (5, 1))
-
-
 def test_counts_and_census_match_the_definition():
     walks = wv.random_walks(
         wv.Graph(random_weights(1), directed=True), walk_length=7, num_walks=30, seed=1
@@ -125,7 +73,7 @@ def test_counts_past_32_bits_do_not_wrap():
 def test_subsampling_keeps_word2vecs_share():
     keep = keep_chances(np.array([9000.0, 990, 10]), 0.01)
     np.testing.assert_allclose(keep, [(90**0.5 + 1) / 90, (9.9**0.5 + 1) / 9.9, 1], 1e-6)
-    kept = _core.join(np.tile(np.arange(3, dtype=np.int32), (50_000, 1)), keep, 1).nodes
+    kept = _core.segments(np.tile(np.arange(3, dtype=np.int32), (50_000, 1)), keep, 1, 1).nodes
     np.testing.assert_allclose(np.bincount(kept) / 50_000, keep, atol=0.01)
 
 
@@ -203,9 +151,84 @@ def test_a_drawn_seed_is_recorded(brain):
 
 
 def test_the_trainer_is_chosen_by_cost():
-    network = replace(OBJECTIVE, dimensions=128)
-    chosen = [choose_trainer("auto", nodes, 800 * nodes, network) for nodes in (200, 3890, 10_312)]
+    chosen = [choose_trainer(SkipGram(), nodes, 800 * nodes) for nodes in (200, 3890, 10_312)]
     assert chosen == ["counts", "counts", "stream"]
+
+
+def test_counts_train_until_the_loss_levels_off():
+    """A path needs far more steps than communities do, and four times as many gain little."""
+    path = wv.Graph.from_edges(range(299), range(1, 300))
+    usual, longer = (wv.embed(path, dimensions=32, epochs=epochs, seed=1) for epochs in (1, 4))
+    assert len(usual.loss) > 2 * len(wv.embed(planted()[0], dimensions=32, seed=1).loss)
+    assert usual.loss[-1] < 0.7 * usual.loss[0] and usual.loss[-1] < 1.05 * longer.loss[-1]
+
+
+@trainers
+def test_rare_nodes_of_a_skewed_graph_are_learnt(trainer):
+    rng, popularity = np.random.default_rng(3), 1 / (np.arange(1200) + 2)
+    group = rng.integers(5, size=1200)
+    same = group[:, None] == group
+    counts = rng.poisson(2000 * np.outer(popularity, popularity) * np.where(same, 2.5, 1))
+    graph = wv.Graph(counts + counts.T, self_loops=False)
+    with quiet():
+        vectors = wv.embed(graph, trainer=trainer, dimensions=32, seed=1).features("centered")
+    centres = np.array([vectors[::2][group[::2] == own].mean(axis=0) for own in range(5)])
+    assert np.mean((vectors[1::2] @ centres.T).argmax(axis=1) == group[1::2]) > 0.6
+
+
+def shared_neighbours(graph, **options):
+    fits = [wv.embed(graph, seed=seed, **options) for seed in (1, 2)]
+    nearest = ([dict(fit.most_similar(node)).keys() for node in graph.nodes] for fit in fits)
+    assert fits[0].settings["num_walks"] == fits[1].settings["num_walks"]
+    return np.mean([len(a & b) / 10 for a, b in zip(*nearest, strict=True)]), fits[0]
+
+
+def test_a_dense_graph_gets_enough_walks_unless_their_number_is_given():
+    rng = np.random.default_rng(0)
+    signals = rng.normal(size=(100, 6)) @ rng.normal(size=(6, 80)) + 5 * rng.normal(size=80)
+    graph = wv.Graph(np.corrcoef(signals), negative_weights="clip")
+    (stable, fit), (unstable, given) = (
+        shared_neighbours(graph),
+        shared_neighbours(graph, num_walks=10),
+    )
+    assert stable > 0.8 > 0.6 > unstable and given.settings["num_walks"] == 10
+    assert fit.provenance.asked["num_walks"] is None and fit.provenance.found.num_walks > 100
+    again = wv.embed(graph, num_walks=fit.settings["num_walks"], seed=1)
+    assert np.array_equal(again.vectors, fit.vectors)
+
+
+def test_a_real_correlation_matrix_is_stable(data):
+    path = data / "connectomes/enigma/funcMatrix_ctx_schaefer_400.csv"
+    assert shared_neighbours(wv.read_graph(path, negative_weights="clip"))[0] >= 0.8
+
+
+def test_the_presets_number_of_walks_stands_where_it_is_enough(brain_embedding):
+    assert brain_embedding.settings["num_walks"] == 800
+    assert wv.embed(wv.Graph.from_edges(range(50), range(1, 51))).settings["num_walks"] == 10
+
+
+def cbow_loss(walks, embedding, window=4):
+    distance = abs(np.arange(walks.shape[1]) - np.arange(walks.shape[1])[:, None])
+    weights = np.maximum(window + 1 - distance, 0) * (distance > 0)
+    means = weights / weights.sum(axis=1, keepdims=True) @ embedding.vectors[walks]
+    scores = means.reshape(walks.size, -1) @ embedding.context.T
+    noise = np.bincount(walks.ravel()) ** 0.75
+    own = scores[np.arange(walks.size), walks.ravel()]
+    return np.mean(np.logaddexp(0, -own) + 5 * np.logaddexp(0, scores) @ noise / noise.sum())
+
+
+@trainers
+def test_cbow_lowers_its_own_loss_and_leaves_the_mean_to_the_context(trainer):
+    graph, group = planted()
+    cbow, again = (
+        wv.embed(graph, objective="cbow", trainer=trainer, n_jobs=threads, **SMALL)
+        for threads in (1, 3)
+    )
+    walks = wv.random_walks(graph, num_walks=3, walk_length=40, seed=2)
+    assert cbow_loss(walks, cbow) < 0.97 * cbow_loss(walks, wv.embed(graph, **SMALL))
+    assert cbow.loss[-1] == pytest.approx(cbow_loss(walks, cbow), rel=0.1)
+    assert neighbour_agreement(cbow, group) > 0.95 and np.array_equal(cbow.vectors, again.vectors)
+    assert abs(cbow.similarity(center=False).mean()) < 0.05
 
 
 @pytest.mark.parametrize(

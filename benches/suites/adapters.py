@@ -10,7 +10,7 @@ import walkvec as wv
 
 from benches import graphs
 from benches.harness import ROOT, Bench, seconds, times
-from benches.suites.connectome import REFERENCES, pearson
+from benches.suites.connectome import pearson
 from benches.tools.worker import timed
 
 IMPORT = (
@@ -35,16 +35,19 @@ def cepy_rows(bench: Bench) -> Any:
         )
 
 
+def permutation_rows(bench: Bench) -> Any:
+    """On the second person, since the first one's cosines helped to choose CBOW's constants."""
+    graph, files = bench.data(graphs.FILES["NKI 2"]), [bench.file(".npy") for _ in range(2)]
+    for permutations in (10, 100):
+        theirs, ours = (
+            bench.run(tool, "permutations", graph=graph, output=file, permutations=permutations)
+            for tool, file in zip(("cepy", "walkvec"), files, strict=True)
+        )
+        elapsed = theirs["seconds"], ours["seconds"]
+        yield permutations, *map(seconds, elapsed), times(*elapsed), pearson(*map(np.load, files))
+
+
 def other_rows(bench: Bench) -> Any:
-    references = np.load(bench.data("cepy/cosine_reference.npz"))
-    for name in ("NKI 1", "NKI 2"):
-        model = wv.cepy.CE(permutations=1, p=0.1, q=1.6, seed=1).fit(
-            graphs.real(bench, name).to_numpy()
-        )
-        yield (
-            f"CBOW through the adapter on {name}: Pearson with cepy",
-            pearson(model.similarity(), references[REFERENCES[name][0]]),
-        )
     imports = [float(subprocess.check_output([sys.executable, "-c", IMPORT])) for _ in range(15)]
     yield "`import walkvec`, beyond numpy", seconds(float(np.median(imports)))
     ppi, options = graphs.real(bench, "PPI"), {"p": 4, "seed": 1, "n_jobs": bench.threads}
@@ -77,6 +80,8 @@ def run(bench: Bench) -> None:
     bench.table(
         ["cepy's README script", "fit", "Ratio", "Whole process", "Ratio"], cepy_rows(bench)
     )
+    header = ["Permutations", "cepy", "walkvec", "Ratio", "Pearson of the cosines"]
+    bench.table(header, permutation_rows(bench))
     bench.table(["Measure", "Result"], other_rows(bench))
     if (python := ROOT / ".envs/torch/bin/python").exists():
         header = ["Graph", "p, q", "Walks in a batch", "walkvec.torch", "Over the native call"]

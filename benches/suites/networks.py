@@ -3,11 +3,11 @@
 from typing import Any
 
 import numpy as np
-from walkvec.evaluate import link_auc, macro_f1, split_edges
+from walkvec.evaluate import link_auc, split_edges
 from walkvec.evaluate.classification import class_matrix
 
 from benches import graphs
-from benches.harness import NETWORK, Bench, gensim_fit, seconds, times
+from benches.harness import NETWORK, Bench, class_score, gensim_fit, seconds, times
 
 CASES = {
     "PPI": {"p": 4, "q": 1},
@@ -22,7 +22,7 @@ def rows(bench: Bench) -> Any:
         if name in graphs.LABELS:
             metric, score, truth = (
                 "macro-F1",
-                macro_f1,
+                class_score,
                 class_matrix(bench.data(graphs.LABELS[name]), graph),
             )
         else:

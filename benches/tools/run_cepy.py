@@ -4,7 +4,7 @@ from typing import Any
 
 import cepy
 import numpy as np
-from cepy_script import typical_script
+from cepy_script import fit_permutations, typical_script
 from scipy import sparse
 from worker import timed
 
@@ -51,3 +51,7 @@ def pipeline(stack: str, threads: int, scans: int, **options: Any) -> dict[str, 
 
 def cepy_script(threads: int) -> dict[str, Any]:
     return typical_script(cepy, word2vec_kws={})
+
+
+def permutations(graph: str, threads: int, output: str, **options: Any) -> dict[str, Any]:
+    return fit_permutations(cepy, graph, threads, output, word2vec_kws={}, **options)

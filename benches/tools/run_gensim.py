@@ -11,7 +11,7 @@ from worker import timed
 def train(
     corpus: str, nodes: int, threads: int, output: str, in_memory: bool, options: dict[str, Any]
 ) -> dict[str, Any]:
-    model = Word2Vec(sg=1, epochs=1, negative=5, min_count=0, workers=threads, **options)
+    model = Word2Vec(epochs=1, min_count=0, workers=threads, **{"sg": 1, "negative": 5} | options)
     walks = (
         {"corpus_iterable": list(LineSentence(corpus))} if in_memory else {"corpus_file": corpus}
     )

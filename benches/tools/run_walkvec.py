@@ -73,3 +73,10 @@ def cepy_script(threads: int, **options: Any) -> dict[str, Any]:
     from walkvec import cepy
 
     return typical_script(cepy, **options)
+
+
+def permutations(graph: str, threads: int, output: str, **options: Any) -> dict[str, Any]:
+    from cepy_script import fit_permutations
+    from walkvec import cepy
+
+    return fit_permutations(cepy, graph, threads, output, **options)

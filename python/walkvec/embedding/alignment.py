@@ -56,6 +56,8 @@ def align(embedding: Embedding, reference: Embedding, *, method: str = "context"
     shared = ~left_out if left_out.any() else slice(None)
     with serial_blas():
         if method == "context":
+            if not (context.any() and reference.context.any()):
+                raise ValueError('the contexts are all 0, so align with method="procrustes"')
             vectors = vectors @ context_map(context[shared], reference.context[shared])
             context = reference.context * ~isolated[:, None]
         else:

@@ -67,7 +67,8 @@ class BlockLoss:
         self._noise_weights: Array = layout.noise_weights(objective).astype(dtype)
         self._minus_ones: Array = np.full((length, 1), -1, dtype)
         shape = capacity, segments, length, objective.sides, objective.dimensions
-        self._vectors, self._spare = np.empty((2, *shape), dtype)
+        self._vectors: Array = np.empty(shape, dtype)
+        self._spare: Array = np.empty(shape, dtype)
         self._along: Array = np.empty((2, capacity, segments, length, length), dtype)
         self._down: Array = np.empty((2, capacity, length, segments, segments), dtype)
 

@@ -49,7 +49,8 @@ def choose_trainer(settings: NegativeSampling, nodes: int, tokens: int) -> str:
 
 
 def trainer_memory(trainer: str, nodes: int, dimensions: int) -> int:
-    return (counts if trainer == "counts" else stream).memory_needed(nodes, dimensions)
+    needed = counts.memory_needed if trainer == "counts" else stream.memory_needed
+    return needed(nodes, dimensions)
 
 
 def require_memory(trainer: str, nodes: int, dimensions: int) -> None:

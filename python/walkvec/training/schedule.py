@@ -83,7 +83,9 @@ class Schedule:
         return self.peak_rate * max(tuned.LAST_RATE_SHARE, 1 - step / self.steps)
 
     def measures_loss(self, step: int) -> bool:
-        return step % max(1, int(self.steps / (_LOSSES_PER_EPOCH * self.objective.epochs))) == 0
+        every = max(1, int(self.steps / (_LOSSES_PER_EPOCH * self.objective.epochs)))
+        # The last step may be mostly fillers, which are no negatives.
+        return step % every == 0 and step < max(1, self.steps - 1)
 
 
 def noise_ratios(source: Sequences, objective: Objective) -> Array:

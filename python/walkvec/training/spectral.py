@@ -72,7 +72,7 @@ def edge_scores(weights: Any) -> Any:
 def filter_coefficients(steps: int) -> Array:
     """The Chebyshev series of the filter, over the eigenvalues of the walk matrix."""
 
-    def response(eigenvalues: Array) -> Array:
+    def response(eigenvalues: Array) -> Any:
         band_pass = np.exp(-0.5 * ((1 - eigenvalues - tuned.PRONE_MU) ** 2 - 1) * tuned.PRONE_THETA)
         return np.asarray(eigenvalues * (1 - band_pass))
 

@@ -1,4 +1,4 @@
-"""Every constant that was chosen by measurement. `python -m benches tuning` repeats the search.
+"""Every constant that was chosen by measurement. The benchmark suite `tuning` checks them.
 
 None that changes a result depends on the machine, so a seed means the same everywhere.
 """
@@ -16,13 +16,13 @@ SIGNAL_TO_NOISE = 10
 CHEAP_INCREMENTS = 2.5e8
 
 # Training on counts. Pairs of values are for small graphs and for large ones.
-PSEUDO_COUNT = 20
+PSEUDO_COUNT = 20.0
 SMOOTHING = 0.1, 1.5
 DECAY_PER_SCARCITY = 0.5
 COUNT_DECAY = 0.05, 1
 START_WEIGHTING = 0.4
 START_PASSES = 3, 2
-NOISE_SHRINKAGE = 1
+NOISE_SHRINKAGE = 1.0
 COUNT_RATE = 0.07
 RATE_AFTER_RISE = 0.7
 ADAM_BETAS = 0.6, 0.95
@@ -39,7 +39,7 @@ SHORTEST_SEGMENT = 8
 NEGATIVES = 11, 63
 STREAM_STEPS = 400
 STEP_TOKENS = 512, 2**17
-STREAM_RATES = {"random": 0.13, "spectral": 0.05, "earlier": 0.04}
+STREAM_RATES = {"random": 0.13, "spectral": 0.04, "earlier": 0.04}
 LAST_RATE_SHARE = 0.5
 STREAM_DECAY = 0.0025
 DECAY_VISITS = 800
@@ -47,7 +47,7 @@ ADAGRAD_PRIOR = 1.3
 START_SPREAD = 0.1
 START_VISITS = 160
 SPECTRAL_START_PASSES = 5
-START_LENGTH = 1.5
+START_LENGTH = 1.8
 
 # CBOW. After a start from counts it trains on a sample, with so many tokens for each node.
 CBOW_RATES = {"random": 0.2, "spectral": 0.1, "earlier": 0.08}

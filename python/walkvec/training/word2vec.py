@@ -24,7 +24,7 @@ else:
 _MOST_WORDS = 10_000
 
 
-class SummingWord2Vec(Word2Vec):
+class SummingWord2Vec(Word2Vec):  # type: ignore[misc]
     """Sums the loss in float64. gensim's own float32 total stops growing near 2^27."""
 
     def __init__(self, **options: Any) -> None:
