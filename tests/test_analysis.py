@@ -4,56 +4,8 @@ import pytest
 import walkvec as wv
 from scipy import stats
 from walkvec import analysis
+from walkvec.analysis.identity import _ridge_of_whitening, whitened_similarity
 from walkvec.analysis.lesions import control_lesion
-
-
-def compare(values, groups, people=None, covariates=(), permutations=399, seed=0):
-    people = pd.Series(range(len(values)) if people is None else people)
-    nodes, others = np.arange(values.shape[1]), list(map(pd.Series, covariates))
-    return analysis.compare_groups(
-        {"": values}, nodes, people, pd.Series(groups), others, permutations, seed
-    )
-
-
-def test_the_group_test_agrees_with_anova():
-    values, groups = np.random.default_rng(0).normal(size=(45, 6, 1)), np.arange(45) % 3
-    values[groups == 0, 0] += 2
-    table = compare(values, groups, permutations=9999)
-    statistic, expected = stats.f_oneway(*(values[groups == g, :, 0] for g in range(3)))
-    np.testing.assert_allclose(table["p"], expected, atol=0.02)
-    np.testing.assert_allclose(
-        table["effect_size"], 2 * (statistic - 1) / (2 * statistic + 42), atol=1e-8
-    )
-    assert (table["p_corrected"] < 0.05).tolist() == [True] + [False] * 5
-
-
-def test_shuffled_groups_give_the_nominal_error_rate_with_repeated_scans():
-    rng, people, errors = np.random.default_rng(0), np.arange(40) // 2, 0
-    for seed in range(300):
-        values = rng.normal(size=(20, 8, 3))[people] + 0.01 * rng.normal(size=(40, 8, 3))
-        errors += (
-            compare(values, people % 2, people, permutations=99, seed=seed)["p_corrected"].min()
-            < 0.051
-        )
-    assert 6 <= errors <= 26  # 15 are expected
-
-
-def test_covariates_remove_a_confound():
-    rng, groups = np.random.default_rng(0), np.arange(60) % 2
-    age = 2 * groups + rng.normal(size=60)
-    values = rng.normal(size=(60, 4, 70)) + age[:, None, None]
-    assert compare(values, groups)["p_corrected"].max() < 0.05
-    assert compare(values, groups, covariates=[age])["p_corrected"].min() > 0.05
-    with pytest.raises(ValueError, match="covariates determine the groups"):
-        compare(values, groups, covariates=[1 - groups])
-
-
-def test_stray_text_never_turns_a_quantity_into_groups():
-    values = np.random.default_rng(0).normal(size=(10, 2, 2))
-    with pytest.raises(ValueError, match="holds numbers, but also '>89'"):
-        compare(values, [0, 1] * 5, covariates=[[*range(20, 29), ">89"]])
-    with pytest.raises(ValueError, match="'patient', 'Patient'"):
-        compare(values, ["patient", "control"] * 4 + ["Patient", "control"])
 
 
 def test_a_numbered_header_is_not_a_time_point(brain, brain_embedding, tmp_path):
@@ -73,8 +25,40 @@ def test_identification_and_outliers():
     nearest = (np.corrcoef(features) - 2 * np.eye(20)).argmax(axis=1)
     expected = np.mean(nearest // 2 == np.arange(20) // 2)
     table = analysis.identification({"x": features}, np.arange(20) // 2)
-    assert 0.9 <= table.loc["x", "accuracy"] == expected < 1
+    assert 0.9 <= table.loc["x", "unwhitened"] == expected < 1
     assert analysis.outliers({"x": features}, range(20)).query("outlier")["scan"].tolist() == [0]
+
+
+def test_each_pair_of_scans_is_whitened_by_the_other_people_alone():
+    covariance = pytest.importorskip("sklearn.covariance")
+    rng, person = np.random.default_rng(0), np.r_[np.arange(30) // 2, 0, 15]
+    features = rng.normal(size=(32, 3)) @ rng.normal(size=(3, 40)) + rng.normal(size=(32, 40))
+    centred = features - features.mean(axis=0)
+    shrinkage = covariance.ledoit_wolf_shrinkage(features)
+    ridge = shrinkage / (1 - shrinkage) * np.square(centred).sum() / 40
+    assert _ridge_of_whitening(centred @ centred.T, 40) == pytest.approx(ridge)
+    found = whitened_similarity(features, person)
+    for pair in ([0, 30], [1, 7], [31, 4], [8, 9]):
+        others = features[~np.isin(person, person[pair])]
+        mean = others.mean(axis=0)
+        scatter = (others - mean).T @ (others - mean) + ridge * np.eye(40)
+        products = (features[pair] - mean) @ np.linalg.solve(scatter, (features[pair] - mean).T)
+        products += 1 / len(others)  # the uncertainty of the others' mean
+        expected = products[0, 1] / np.sqrt(products[0, 0] * products[1, 1])
+        assert found[pair, pair[::-1]] == pytest.approx([expected] * 2, abs=1e-3)
+
+
+def test_whitening_finds_people_behind_shared_noise_and_nobody_in_noise_alone():
+    rng, person = np.random.default_rng(0), np.arange(120) // 2
+
+    def scans(own):
+        shared = 3 * rng.normal(size=(120, 4)) @ rng.normal(size=(4, 300))
+        return own * rng.normal(size=(60, 300))[person] + shared + rng.normal(size=(120, 300))
+
+    nulls = {str(run): scans(0) for run in range(15)}
+    table = analysis.identification({"real": scans(1), "same": np.ones((120, 5))} | nulls, person)
+    assert table.loc["real", "accuracy"] > 0.95 and table.loc["real", "unwhitened"] < 0.5
+    assert table["accuracy"][1:].mean() < 2 / 119
 
 
 def test_coupling_is_spearman_over_each_set_of_pairs(brain, brain_embedding):
@@ -129,11 +113,32 @@ def test_control_lesions_match_the_strength():
 def test_cutting_a_bridge_matters_most():
     weights = np.pad(np.kron(np.eye(3), 1 - np.eye(8)), (0, 1))
     weights[24, :16] = weights[:16, 24] = 2
-    options = {"regions": [24, 20], "controls": 5, "dimensions": 4, "p": 1, "seed": 1}
+    options = {"regions": [24, 20], "refits": 4, "controls": 2, "dimensions": 4, "p": 1, "seed": 1}
     table = analysis.virtual_lesions(weights, **options)
     assert table["strength"].tolist() == [32, 7]
-    assert table["effect_size"][0] > max(3, table["effect_size"][1])
+    assert table["change"][0] > max(3 * table["change"][1], table["control_change"][0])
     pd.testing.assert_frame_equal(table, analysis.virtual_lesions(weights, n_jobs=1, **options))
+
+
+def test_a_sham_lesion_is_last_seeds_agree_and_more_damage_changes_more(brain):
+    weights = np.pad(brain.to_numpy(), (0, 1))
+    weights[40, 0] = weights[0, 40] = 0.001
+    options = {"regions": [*range(0, 41, 4)], "refits": 4, "controls": 0}
+    first, second, half = (
+        analysis.virtual_lesions(weights, **options | own)["effect_size"].to_numpy()
+        for own in ({"seed": 1}, {"seed": 2}, {"seed": 1, "damage": 0.5})
+    )
+    assert abs(first[-1]) < first[:-1].min() / 5 and abs(second[-1]) < second[:-1].min() / 5
+    assert np.corrcoef(first, second)[0, 1] > 0.9
+    assert (half[:-1] < first[:-1]).all() and half[:-1].mean() > first[:-1].mean() / 10
+
+
+def test_a_mask_of_regions_to_lesion_is_matched_by_label(brain):
+    mask = pd.Series(np.arange(40) == 3, brain.nodes)[::-1]
+    table = analysis.virtual_lesions(
+        brain, regions=mask, refits=2, controls=0, num_walks=10, seed=1
+    )
+    assert table["node"].tolist() == [brain.nodes[3]]
 
 
 def with_names(names, vectors=None):

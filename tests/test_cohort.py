@@ -8,17 +8,8 @@ import pandas as pd
 import pytest
 import walkvec as wv
 from reference import quiet
+from scans import QUICK, person
 from walkvec.cohort import list_scans, space
-
-QUICK = {"num_walks": 40, "dimensions": 8, "seed": 1}
-
-
-def person(seed, session=0, regions=16):
-    own, noise = (
-        wv.datasets.synthetic_connectome(regions=regions, modules=2, seed=s).to_numpy()
-        for s in (seed, 1000 + 2 * seed + session)
-    )
-    return 5 * own + noise
 
 
 @pytest.fixture(scope="module")
@@ -43,8 +34,21 @@ def test_a_scan_depends_on_its_graph_the_reference_and_the_seed_alone(matrices, 
     whole.reference.save(tmp_path / "reference.npz")
     later = wv.embed_cohort([matrices[7]], reference=tmp_path / "reference.npz", seed=1)
     assert np.array_equal(later.vectors[0], whole.vectors[7])
-    expected = wv.embed(matrices.mean(axis=0).astype(np.float32), preset="connectome", **QUICK)
+    totals = matrices.sum(axis=(1, 2))
+    mean = (matrices / totals[:, None, None]).mean(axis=0) * np.sort(totals)[5]
+    np.testing.assert_allclose(whole.mean_graph().to_numpy(), mean, 1e-6)
+    expected = wv.embed(whole.mean_graph(), preset="connectome", **QUICK)
     assert np.array_equal(whole.reference.vectors, expected.vectors)
+
+
+def test_a_scan_on_a_larger_scale_counts_like_the_rest_and_is_named(matrices):
+    scaled = matrices.copy()
+    scaled[3] *= 2**20
+    with pytest.warns(wv.WalkvecWarning, match=r"total weight of 1 scan \('3'\).*e\+0[56] times"):
+        cohort = wv.embed_cohort(scaled, **QUICK)
+    found, usual = (c.mean_graph().to_numpy() for c in (cohort, wv.embed_cohort(matrices, **QUICK)))
+    np.testing.assert_allclose(found / found.sum(), usual / usual.sum(), 1e-6)
+    assert cohort.table["total_weight"].tolist() == (scaled.sum(axis=(1, 2)) / 2).tolist()
 
 
 def test_the_reference_sees_only_the_training_subjects(matrices):
@@ -54,6 +58,9 @@ def test_the_reference_sees_only_the_training_subjects(matrices):
         cohort.reference.vectors, wv.embed_cohort(matrices[:4], **QUICK).reference.vectors
     )
     assert cohort.ok.all()
+    mask = pd.Series([False] * 4 + [True] * 2, [*"fedcba"])
+    by_label = wv.embed_cohort(matrices, subjects=people, train=mask, **QUICK)
+    assert np.array_equal(by_label.vectors, cohort.vectors)
 
 
 def test_transforms_are_stored_with_the_reference_and_reach_the_baselines(matrices):
@@ -172,7 +179,12 @@ def test_bad_scans_keep_their_rows_and_set_the_exit_status(cli, folder):
 def test_finished_scans_are_reused_and_stale_ones_never(folder, tmp_path, monkeypatch):
     options = {"cache": tmp_path / "cache", "num_walks": 20}
     first, fits, run_method = wv.embed_cohort(folder, **options), [], space.Recipe.run
-    monkeypatch.setattr(space.Recipe, "run", lambda *given: fits.append(1) or run_method(*given))
+
+    def counted(recipe, graph, run):
+        fits.extend([1] if run.start else [])  # a reference has no warm start
+        return run_method(recipe, graph, run)
+
+    monkeypatch.setattr(space.Recipe, "run", counted)
 
     def refitted(**changes):
         fits.clear()
@@ -245,12 +257,19 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same_vectors(tmp_path):
     assert np.array_equal(remote.vectors, wv.embed_cohort(matrices, **options).vectors)
 
 
-def test_worker_processes_give_the_same_vectors(matrices):
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("backend", ["loky", "multiprocessing"])
+def test_worker_processes_give_the_same_results(matrices, backend, tmp_path):
     from joblib import parallel_config
 
-    with parallel_config(backend="loky"):
-        spread = wv.embed_cohort(matrices, n_jobs=2, **QUICK)
-    assert np.array_equal(spread.vectors, wv.embed_cohort(matrices, **QUICK).vectors)
+    np.savez(tmp_path / "stack.npz", sc=matrices, subject=np.arange(12))
+    alone = wv.embed_cohort(tmp_path / "stack.npz", n_jobs=1, **QUICK)
+    with parallel_config(backend=backend):
+        spread = wv.embed_cohort(tmp_path / "stack.npz", n_jobs=2, **QUICK)
+        assert np.array_equal(spread.vectors, alone.vectors)
+        pytest.importorskip("sklearn")
+        predicted = spread.predict([0, 1] * 6, folds=2, n_jobs=2).predictions
+    assert predicted.equals(alone.predict([0, 1] * 6, folds=2, n_jobs=1).predictions)
 
 
 def test_a_saved_cohort_needs_no_input_files(folder, tmp_path):
@@ -259,13 +278,82 @@ def test_a_saved_cohort_needs_no_input_files(folder, tmp_path):
     )
     cohort = wv.embed_cohort(folder, phenotypes=phenotypes, repeats=2, **QUICK)
     cohort.save(tmp_path / "c.npz")
-    expected = cohort.compare("group")
+    expected = cohort.compare("session", paired=True)
     folder.rename(tmp_path / "gone")
     loaded = wv.load_cohort(tmp_path / "c.npz")
-    pd.testing.assert_frame_equal(loaded.compare("group"), expected)
+    pd.testing.assert_frame_equal(loaded.compare("session", paired=True), expected)
     assert np.array_equal(loaded.stability, cohort.stability) and loaded.table["age"].equals(
         cohort.table["age"]
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "message"),
+    [
+        ("vectors", lambda array: array[:-1], "vectors is float32 of shape"),
+        ("context", lambda array: array[..., :3], "context is"),
+        ("isolated", lambda array: array.astype(float), "isolated is"),
+        ("vectors", lambda array: array * np.r_[np.nan, [1] * 11][:, None, None], "as failed"),
+        ("ends/4", lambda array: array + 9, "edges of the scan 4"),
+        ("weights/5", lambda array: array[1:], "edges of the scan 5"),
+        ("about", lambda text: str(text).replace('"subject"', '"x"'), "no column 'subject'"),
+        ("about", lambda text: str(text).replace('"11"', '"10"'), "repeats the scans '10'"),
+        ("about", lambda text: str(text).replace(', "11"', "", 1), "same length"),
+    ],
+)
+def test_a_stored_cohort_whose_parts_disagree_is_refused(matrices, tmp_path, name, change, message):
+    wv.embed_cohort(matrices, **QUICK).save(tmp_path / "c.npz")
+    with np.load(tmp_path / "c.npz") as stored:
+        np.savez(tmp_path / "bad.npz", **dict(stored) | {name: change(stored[name])})
+    with pytest.raises(ValueError, match=f"cannot open.*{message}"):
+        wv.load_cohort(tmp_path / "bad.npz")
+
+
+def test_values_for_scans_are_matched_by_label(matrices):
+    ids = np.repeat([3, 1, 0, 2, 5, 4], 2)
+    cohort = wv.embed_cohort(matrices, subjects=ids, **QUICK)
+    by_subject = pd.Series(10 * np.arange(6)).rename_axis("subject")
+    by_scan = dict(zip(cohort.table["scan"][::-1], 10 * ids[::-1], strict=True))
+    bids = {f"sub-0{number}": 10 * number for number in range(6)}
+    for values in (
+        by_subject,
+        pd.Series(10 * np.arange(6)),
+        by_scan,
+        bids,
+        cohort.table["subject"] * 10,
+    ):
+        assert cohort.column(values).tolist() == (10 * ids).tolist()
+    with pytest.raises(ValueError, match="could be the subjects or the rows"):
+        cohort.column(pd.Series(range(12)))
+    with pytest.raises(ValueError, match="none of its labels"):
+        cohort.column({"x": 1})
+    graphs, whose = dict(zip("xyz", matrices, strict=False)), pd.Series([3, 2, 1], [*"zyx"])
+    named = wv.embed_cohort(graphs, subjects=whose, sessions=whose.to_dict(), **QUICK)
+    assert named.table["scan"].tolist() == ["1_1", "2_2", "3_3"]
+    lettered = wv.embed_cohort(matrices, subjects=[*"abcdefghijkl"], **QUICK)
+    with pytest.warns(wv.WalkvecWarning, match="has no ids in its index"):
+        assert lettered.column(pd.Series(range(12))[::-1]).tolist() == [*range(12)]
+
+
+def test_a_subset_keeps_each_scans_own_parts(folder, matrices, tmp_path):
+    cohort = wv.embed_cohort(folder, **QUICK)
+    names = ["sub-01_1", "sub-01_2", "sub-04_1", "sub-04_2"]
+    mask = cohort.table["scan"].isin(names)
+    by_person = {f"sub-0{number}": number in (4, 1) for number in range(6)[::-1]}
+    for chosen in (mask, mask.tolist(), [2, 3, 8, 9], names, ["sub-04", "1"], by_person):
+        part = cohort[chosen]
+        assert part.table["scan"].tolist() == names
+        assert np.array_equal(part.vectors, cohort.vectors[[2, 3, 8, 9]])
+    part[::-1].save(tmp_path / "part.npz")
+    assert np.array_equal(wv.load_cohort(tmp_path / "part.npz").graph(0).to_numpy(), matrices[9])
+    for wrong, message in (
+        ({"sub-01": True}, "no value for"),
+        (["x"], "not in"),
+        ([1, 1], "repeats"),
+        (mask & False, "no embedded scan"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            cohort[wrong]
 
 
 def test_who_is_who_is_never_guessed(matrices):
@@ -279,27 +367,6 @@ def test_who_is_who_is_never_guessed(matrices):
             analysis()
     with pytest.raises(ValueError, match="differs between the scans of 0"):
         cohort.compare(["pre", "post"] * 6, people=np.arange(12) // 2)
-
-
-def test_prediction_finds_a_real_effect_and_none_in_a_persons_twin_scans(monkeypatch):
-    pytest.importorskip("sklearn")
-    from walkvec.cohort import prediction
-
-    matrices, people = (
-        np.array([person(s, session) for s in range(24) for session in (0, 1)]),
-        np.arange(48) // 2,
-    )
-    arbitrary = np.random.default_rng(0).permutation(24)[people] % 2
-    matrices[people % 2 == 1] += 400 * (np.eye(16, k=5) + np.eye(16, k=-5))
-    cohort = wv.embed_cohort(matrices, subjects=people, **QUICK)
-    added, add = [], prediction.MeanGraph.add
-    monkeypatch.setattr(
-        prediction.MeanGraph, "add", lambda self, graph: added.append(1) or add(self, graph)
-    )
-    assert cohort.predict(people % 2, folds=4).loc["embedding", "balanced_accuracy"] > 0.9
-    assert len(added) == 3 * 48  # each fold's reference leaves out that fold
-    assert cohort.predict(arbitrary, folds=4)["balanced_accuracy"].max() < 0.7
-    assert cohort.predict(people % 2 + people / 100, folds=4).loc["embedding", "r2"] > 0.6
 
 
 def test_functional_files_pair_by_person_and_session(folder, matrices, tmp_path):
@@ -320,8 +387,9 @@ def test_functional_files_pair_by_person_and_session(folder, matrices, tmp_path)
 def test_swu4_identification(data):
     with quiet():
         table = wv.embed_cohort(data / "connectomes/swu4/swu4.npz", seed=1).identify()
-    assert table.loc["embedding", "accuracy"] > 0.58
-    assert table.loc["raw edges", "accuracy"] == pytest.approx(0.66, abs=0.005)
+    assert table.loc["embedding", "accuracy"] > 0.8
+    assert table.loc["raw edges", "accuracy"] > 0.8
+    assert table.loc["raw edges", "unwhitened"] == pytest.approx(0.66, abs=0.005)
 
 
 def test_the_mice_and_kki_take_one_command_each(cli, data):

@@ -12,8 +12,10 @@ from walkvec.analysis.matrices import functional_matrix, structural_matrix
 from walkvec.embedding import Embedding
 from walkvec.embedding.vectors import unit_rows
 
+MEASURES = ("embedding", "raw_edges", "raw_profiles")
 
-def _spearman(x: Array, y: Array, used: Array) -> Array:
+
+def spearman(x: Array, y: Array, used: Array) -> Array:
     """For each row, over its `used` entries. NaN where either side is constant."""
     from scipy.stats import rankdata
 
@@ -72,6 +74,37 @@ def structure_function(
         columns = {"node": embedding.nodes} if per_region else {}
         columns |= {"pairs": np.array(name), "n_pairs": used[chosen].sum(axis=1)}
         for label, values in predictors.items():
-            columns[label] = _spearman(values[chosen], functional[chosen], used[chosen])
+            columns[label] = spearman(values[chosen], functional[chosen], used[chosen])
         tables.append(pd.DataFrame(columns))
     return pd.concat(tables, ignore_index=True)
+
+
+def mean_over_people(table: pd.DataFrame, keys: list[str], value: str) -> pd.DataFrame:
+    """The mean and spread of a value for each combination of `keys`, over the people who have it.
+
+    A person's scans are averaged first. `low` and `high` bound the mean's 95% t interval.
+    """
+    from scipy.stats import t
+
+    people = table.groupby([*keys, "subject"], sort=False)[value].mean()
+    summary = people.groupby(keys, sort=False).agg(mean="mean", sd="std", people="count")
+    margin = t.ppf(0.975, summary["people"] - 1) * summary["sd"] / np.sqrt(summary["people"])
+    summary["low"], summary["high"] = summary["mean"] - margin, summary["mean"] + margin
+    summary["scans"] = table.groupby(keys, sort=False)[value].count()
+    columns = ["mean", "sd", "low", "high", "people", "scans"]
+    return summary.loc[summary["people"] > 0, columns].reset_index()
+
+
+def coupling_summary(coupling: pd.DataFrame) -> pd.DataFrame:
+    """The mean, standard deviation and 95% interval of a table from `Cohort.structure_function`.
+
+    Each row counts the people and scans that it rests on: a scan in which every pair has an
+    edge has no indirect pairs.
+    """
+    keys = [name for name in ("node", "pairs") if name in coupling]
+    tidy = coupling.melt([*keys, "subject"], list(MEASURES), "measure", "spearman")
+    summary = mean_over_people(tidy, [*keys, "measure"], "spearman")
+    place = {name: place for place, name in enumerate(coupling["pairs"].unique())}
+    return summary.sort_values(
+        "pairs", key=lambda c: c.map(place), kind="stable", ignore_index=True
+    )

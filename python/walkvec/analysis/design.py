@@ -1,59 +1,140 @@
-"""Phenotypes as the terms of a model whose unit is the person."""
+"""Linear models whose rows are independent people, or changes within people."""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
-from walkvec._support.checks import Array, preview, show
+from walkvec._support.checks import Array, count, notice, preview, show
+from walkvec.analysis.terms import Term
 
-_MOST_CODES = 6
-
-
-def is_categorical(values: pd.Series[Any]) -> bool:
-    """Text is a category, and so are a few whole numbers, as in 1 = control, 2 = patient."""
-    if values.infer_objects().dtype.kind not in "iuf":
-        name, texts = values.name or "the column", values.astype(str)
-        words = texts[pd.to_numeric(texts, errors="coerce").isna()]
-        if 0 < 4 * len(words) < len(texts) and texts.nunique() > _MOST_CODES:
-            raise ValueError(
-                f"{name} holds numbers, but also {preview(words.unique())}; "
-                "mend or empty those cells"
-            )
-        levels = pd.Series(texts.unique())
-        if (alike := levels.str.strip().str.casefold().duplicated(keep=False)).any():
-            raise ValueError(f"{name} spells one value in several ways: {preview(levels[alike])}")
-        return True
-    return bool(
-        values.nunique() <= 2 or (values.nunique() <= _MOST_CODES and (values % 1 == 0).all())
-    )
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
-def mean_by_person(values: Array, person: Array) -> Array:
-    """The mean of the rows of each person, numbered from 0."""
-    sizes = np.bincount(person)
-    totals = np.zeros((len(sizes), *values.shape[1:]), values.dtype)
-    for row, who in enumerate(person):
-        totals[who] += values[row] / sizes[who]
-    return totals
+def basis(columns: Array) -> Array:
+    """Orthonormal columns with the same span, given columns of length near 1 or 0."""
+    left, values, _ = np.linalg.svd(columns, full_matrices=False)
+    spanning: Array = left[:, values > 1e-8]
+    return spanning
 
 
-def model_columns(
-    values: pd.Series[Any], people: pd.Series[Any], person: Array, *, constant: bool
-) -> Array:
-    """A row for each person: a quantity's mean, or the shares of a category's levels."""
-    categorical = is_categorical(values)
-    if (
-        constant
-        and categorical
-        and (varies := values.groupby(person).transform("nunique") > 1).any()
-    ):
-        raise ValueError(
-            f"{values.name or 'the group'} differs between the "
-            f"scans of {show(people[varies].iloc[0])}; "
-            "this test compares people, so each must belong to one group"
+def standardized(columns: Array) -> Array:
+    spread = columns.std(axis=0)
+    varies = spread > 1e-12 * np.abs(columns).max(axis=0, initial=0)
+    scaled: Array = (columns - columns.mean(axis=0)) / np.where(varies, spread, np.inf)
+    return scaled
+
+
+def term_columns(terms: Sequence[Term], scans: int) -> Array:
+    return standardized(np.hstack([np.empty((scans, 0)), *(term.columns() for term in terms)]))
+
+
+def _weighing(row_of_scan: Array, weights: Array) -> csr_array[Any]:
+    from scipy.sparse import csr_array
+
+    return csr_array((weights, (row_of_scan, np.arange(len(row_of_scan)))))
+
+
+def averaging(group: Array) -> csr_array[Any]:
+    """The matrix that averages the scans of each group, numbered from 0."""
+    return _weighing(group, 1 / np.bincount(group)[group])
+
+
+def first_of_each(group: Array) -> Array:
+    return np.unique(group, return_index=True)[1]
+
+
+def visits(person: Array, term: Term) -> Array:
+    """Numbers each person's distinct values of the term, person by person."""
+    return np.unique(person * len(term.levels) + term.codes, return_inverse=True)[1]
+
+
+@dataclass(frozen=True)
+class Design:
+    combine: csr_array[Any]
+    """From the scans to the rows of the model."""
+    nuisance: Array
+    effect: Array
+    """Orthonormal, and orthogonal to `nuisance`, which is orthonormal too."""
+    person: Array
+    """The person of each row."""
+    paired: bool
+
+
+def _leave_out(people: Array, lacking: Array, term: Term) -> None:
+    if lacking.all():
+        raise ValueError(f"nobody has scans at two values of {term.name}, so nothing can change")
+    if lacking.any():
+        notice(
+            f"left out {count(int(lacking.sum()), 'participant')} with only one value of "
+            f"{term.name}: {preview(people[lacking])}"
         )
-    columns = pd.get_dummies(values.astype(str)) if categorical else values.to_frame()
-    return mean_by_person(columns.to_numpy(float), person)
+
+
+def _fitted(
+    combine: csr_array[Any], nuisance: Array, wanted: Array, person: Array, *, paired: bool
+) -> Design:
+    nuisance = basis(nuisance)
+    effect = basis(wanted - nuisance @ (nuisance.T @ wanted))
+    if effect.shape[1] == 0:
+        raise ValueError("the covariates determine the groups, so the two cannot be told apart")
+    if len(person) <= nuisance.shape[1] + effect.shape[1]:
+        raise ValueError(f"{len({*person})} people are too few for these groups and covariates")
+    return Design(combine, nuisance, effect, person, paired)
+
+
+def _slopes(time: Term, person: Array, names: Array) -> tuple[csr_array[Any], Array]:
+    """The matrix that gives each person's change for each unit of time, and who has one."""
+    if time.categorical and len(time.levels) > 2:
+        raise ValueError(
+            f"change needs two sessions or a quantity, but {time} has more; "
+            f'choose two, or pass continuous="{time.name}"'
+        )
+    moments = time.codes.astype(float) if time.categorical else time.values
+    offsets = moments - (averaging(person) @ moments)[person]
+    changes = np.bincount(person[first_of_each(visits(person, time))]) > 1
+    _leave_out(names, ~changes, time)
+    squares = np.where(changes, np.bincount(person, offsets**2), np.inf)
+    return _weighing(person, offsets / squares[person]), np.flatnonzero(changes)
+
+
+def between_people(
+    tested: Term, covariates: Sequence[Term], person: Array, names: Array, change: Term | None
+) -> Design:
+    """A row for each person: the mean of their scans, or their slope over `change`."""
+    varies = np.bincount(person[first_of_each(visits(person, tested))]) > 1
+    if tested.categorical and varies.any():
+        raise ValueError(
+            f"{tested.name} differs between the scans of {show(names[varies][0])}; "
+            "to compare the scans within each person, pass paired=True"
+        )
+    means = averaging(person)
+    combine, kept = (
+        (means, np.arange(len(names))) if change is None else _slopes(change, person, names)
+    )
+    others, wanted = (
+        (means @ term_columns(terms, len(person)))[kept] for terms in (covariates, [tested])
+    )
+    nuisance = np.hstack([np.ones((len(kept), 1)), others])
+    return _fitted(combine[kept], nuisance, wanted, kept, paired=False)
+
+
+def within_people(tested: Term, covariates: Sequence[Term], person: Array, names: Array) -> Design:
+    """For each person, orthonormal contrasts between their visits: one row for two visits."""
+    from scipy.linalg import helmert
+    from scipy.sparse import block_diag, csr_array
+
+    visit = visits(person, tested)
+    sizes = np.bincount(person[first_of_each(visit)])
+    _leave_out(names, sizes < 2, tested)
+    combine = csr_array(block_diag([helmert(size) for size in sizes.tolist()]) @ averaging(visit))
+    nuisance, wanted = (
+        combine @ term_columns(terms, len(person)) for terms in (covariates, [tested])
+    )
+    return _fitted(
+        combine, nuisance, wanted, np.repeat(np.arange(len(sizes)), sizes - 1), paired=True
+    )

@@ -1,126 +1,120 @@
-"""Which regions differ between groups of people.
-
-Each region's test is a multivariate F test of its vector. Its null comes from permuting people,
-after removing the covariates (Freedman and Lane 1983), and the largest standardised statistic
-over the regions corrects for their number (Westfall and Young 1993).
-"""
+"""Which regions differ between groups of people, or change within people."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from walkvec._support import memory, seeds
-from walkvec._support.checks import Array, check_int
-from walkvec._support.threads import slices
-from walkvec.analysis.design import is_categorical, mean_by_person, model_columns
-
-
-def _basis(columns: Array) -> Array:
-    left, values, _ = np.linalg.svd(columns, full_matrices=False)
-    basis: Array = left[:, values > 1e-8]
-    return basis
-
-
-def _standardised(columns: Array) -> Array:
-    spread = columns.std(axis=0)
-    scaled: Array = (columns - columns.mean(axis=0)) / np.where(spread > 0, spread, 1)
-    return scaled
-
-
-def _test(profiles: Array, nuisance: Array, effect: Array, orders: Array) -> dict[str, Array]:
-    """`profiles` is (people, regions, values). The first of `orders` is the true one."""
-    people, regions, _ = profiles.shape
-    flat = profiles.reshape(people, -1).astype(np.float64)
-    residuals: Any = (flat - nuisance @ (nuisance.T @ flat)).reshape(profiles.shape)
-    if residuals.shape[2] > people:  # only the distances between people matter
-        triangles: Any = np.linalg.qr(residuals.transpose(1, 2, 0), mode="r")
-        residuals = triangles.transpose(2, 0, 1)
-    total = np.square(residuals).sum(axis=(0, 2))
-    varies = total > 1e-20 * np.square(profiles, dtype=np.float64).sum(axis=(0, 2))
-    scaled = residuals[:, varies] / np.sqrt(total[varies])[:, None]
-    flat = scaled.reshape(people, -1)
-
-    # The first column of the nuisance is the constant, which no permutation changes.
-    terms, groups = np.hstack([effect, nuisance[:, 1:]]), effect.shape[1]
-    shares = np.empty((len(orders), int(varies.sum())))
-    for part in slices(len(orders), max(1, 2**22 // max(1, flat.shape[1] * terms.shape[1]))):
-        moved = terms[orders[part]].transpose(0, 2, 1)
-        fitted = (moved.reshape(-1, people) @ flat).reshape(*moved.shape[:2], *scaled.shape[1:])
-        squares = np.einsum("ptrv,ptrv->ptr", fitted, fitted)
-        shares[part] = squares[:, :groups].sum(axis=1) / np.maximum(
-            1 - squares[:, groups:].sum(axis=1), 1e-12
-        )
-
-    shares = shares.round(10)  # equal groupings must tie, whatever the order of their sums
-    # The cube root makes the regions' null distributions about equally skewed.
-    scores = _standardised(np.cbrt(shares)).round(8)
-    largest = np.sort(scores.max(axis=1, initial=-np.inf))
-    free = people - nuisance.shape[1]
-    found = {
-        "effect_size": 1 - (1 - shares[0]) * free / (free - groups),
-        "p": (shares >= shares[0]).mean(axis=0),
-        "p_corrected": 1 - largest.searchsorted(scores[0]) / len(largest),
-    }
-    results = {name: np.full(regions, 0.0 if name == "effect_size" else 1.0) for name in found}
-    for name, values in found.items():
-        results[name][varies] = values
-    return results
+from walkvec._support.checks import Array, check_bool, notice
+from walkvec._support.threads import serial_blas
+from walkvec.analysis.design import between_people, first_of_each, within_people
+from walkvec.analysis.resampling import RegionTest
+from walkvec.analysis.results import SIGNIFICANCE, Results
+from walkvec.analysis.shuffles import family_of_people
+from walkvec.analysis.terms import Kinds, Term, model_text, numbered
 
 
 def compare_groups(
-    profiles: Mapping[str, Array],
+    profiles: Mapping[str, Array | Iterable[Array]],
     nodes: Array,
     people: pd.Series[Any],
-    groups: pd.Series[Any],
-    covariates: Sequence[pd.Series[Any]],
+    groups: pd.Series[Any] | Term,
+    covariates: Sequence[pd.Series[Any] | Term],
     permutations: int,
     seed: int,
+    *,
+    paired: bool = False,
+    change: pd.Series[Any] | Term | None = None,
+    blocks: pd.Series[Any] | None = None,
+    categorical: Collection[str] = (),
+    continuous: Collection[str] = (),
 ) -> pd.DataFrame:
-    """The test behind `Cohort.compare`, for arrays of shape (scans, regions, values).
+    """The test behind `Cohort.compare`, which describes its options and its table.
 
-    The keys of `profiles` prefix the columns. The effect size is the share of a region's
-    variance that the groups explain beyond the covariates, adjusted so that chance gives 0.
+    Each of `profiles` is an array of shape (scans, regions, values), or an array of
+    (scans, values) for each region, and its key prefixes its columns. The Series describe the
+    scans in that order, so they must share one index.
     """
-    if groups.nunique() < 2:
-        raise ValueError(
-            f"{groups.name or 'the grouping'} has only one value, so nothing can differ"
-        )
-    person = pd.factorize(people.astype(str), sort=True)[0]
-    size = int(person.max()) + 1
-    columns = [
-        np.empty((size, 0)),
-        *(model_columns(c, people, person, constant=False) for c in covariates),
-    ]
-    nuisance = np.hstack(
-        [np.full((size, 1), size**-0.5), _basis(_standardised(np.hstack(columns)))]
-    )
-    wanted = _standardised(model_columns(groups, people, person, constant=True))
-    effect = _basis(wanted - nuisance @ (nuisance.T @ wanted))
-    if effect.shape[1] == 0:
-        raise ValueError("the covariates determine the groups, so the two cannot be told apart")
-    if size <= nuisance.shape[1] + effect.shape[1]:
-        raise ValueError(f"{size} people are too few for these groups and covariates")
+    require_one_index([people, groups, *covariates, change, blocks])
+    person, kinds = numbered(people), Kinds(categorical, continuous)
+    names = people.to_numpy()[first_of_each(person)]
+    tested, others = kinds.read(groups, person, "by"), kinds.read_covariates(covariates, person)
+    time = None if change is None else kinds.read(change, person, "change")
+    if len(tested.levels) < 2:
+        raise ValueError(f"{tested.name} has only one value, so nothing can differ")
+    if check_bool("paired", paired) and time:
+        raise ValueError("change compares people, so it cannot go with paired=True")
+    family = None if blocks is None else family_of_people(blocks, person, names)
 
-    check_int("permutations", permutations)
-    memory.require(permutations * (16 * size + 48 * len(nodes)), "the permutations", "use fewer")
-    orders = np.tile(np.arange(size), (permutations + 1, 1))
-    orders[1:] = seeds.generator(seed, seeds.SPLIT).permuted(orders[1:], axis=1)
-    table = pd.DataFrame({"node": nodes})
-    for prefix, values in profiles.items():
-        for name, column in _test(mean_by_person(values, person), nuisance, effect, orders).items():
-            table[prefix + name] = column
-    levels = (
-        people.groupby(groups.astype(str)).nunique().to_dict() if is_categorical(groups) else None
-    )
+    columns: dict[str, Any] = {"node": nodes}
+    with serial_blas():
+        design = (
+            within_people(tested, others, person, names)
+            if paired
+            else between_people(tested, others, person, names, time)
+        )
+        test = RegionTest(design, family, permutations, seed)
+        if (smallest := test.smallest_p()) >= SIGNIFICANCE:
+            notice(
+                "these people can be rearranged in so few ways that no p can be below "
+                f"{smallest:.2g}"
+            )
+        for prefix, values in profiles.items():
+            regions = values.swapaxes(0, 1) if isinstance(values, np.ndarray) else values
+            columns |= {prefix + name: found for name, found in test.run(regions).items()}
+
+    used = np.isin(person, design.person)
+    tested, others = tested.take(used), [term.take(used) for term in others]
+    model = model_text(tested, others) + (", within people" if paired else "")
+    model += f", on each person's change over {time}" if time else ""
+    model += "" if blocks is None else f", in blocks of {blocks.name or 'relatives'}"
+    table = Results(columns)
     table.attrs = {
-        "by": groups.name,
-        "groups": levels,
-        "people": size,
+        "by": tested.name,
+        "groups": _group_sizes(tested, person[used]),
+        "people": len({*design.person}),
         "permutations": permutations,
+        "covariates": [term.name for term in others],
+        "seed": seed,
+        "paired": paired,
+        "change": time and time.name,
+        "blocks": None if family is None else len({*family[design.person]}),
+        "model": model,
     }
-    table.attrs |= {"covariates": [column.name for column in covariates], "seed": seed}
     return table
+
+
+def require_one_index(columns: Iterable[Any]) -> None:
+    first, *others = (column.index for column in columns if isinstance(column, pd.Series))
+    if not all(first.equals(other) for other in others):
+        raise ValueError("the Series have different indexes; give each in the order of the scans")
+
+
+def _group_sizes(term: Term, person: Array) -> dict[str, int] | None:
+    if not term.categorical:
+        return None
+    return {level: len({*person[term.values == level]}) for level in term.levels}
+
+
+def significant(comparison: pd.DataFrame, column: str = "p_corrected") -> Array:
+    """Whether each row of a comparison is significant by one of its columns of p-values."""
+    return np.asarray(comparison[column] < SIGNIFICANCE)
+
+
+def comparison_summary(comparison: pd.DataFrame) -> str:
+    """How many regions differ, in a sentence."""
+    about = comparison.attrs
+    found, raw, fdr, raw_fdr = (
+        int(significant(comparison, prefix + name).sum())
+        for name in ("p_corrected", "p_fdr")
+        for prefix in ("", "raw_")
+    )
+    sizes = ", ".join(f"{name}: {size}" for name, size in (about["groups"] or {}).items())
+    return (
+        f"{found} of {len(comparison)} regions differ by {about['by']} ({sizes or 'a quantity'}) "
+        f"at corrected p < {SIGNIFICANCE}; on the raw edges, {raw} do. At a false discovery rate "
+        f"of {SIGNIFICANCE} there are {fdr} and {raw_fdr}."
+    )

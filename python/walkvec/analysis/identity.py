@@ -8,46 +8,109 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from walkvec._support import memory
 from walkvec._support.checks import Array
-from walkvec._support.threads import slices
+from walkvec._support.threads import serial_blas
+from walkvec.analysis.results import Results
+from walkvec.analysis.terms import numbered
 from walkvec.embedding.vectors import unit_rows
 
 # Iglewicz and Hoaglin's threshold for a z-score made of medians.
 OUTLIER_Z = -3.5
+_FEWEST_TO_WHITEN = 10
 
 
 def _for_pearson(features: Array) -> Array:
     return unit_rows(features - features.mean(axis=1, keepdims=True))
 
 
+def _ridge_of_whitening(kernel: Array, features: int) -> float:
+    """Ledoit and Wolf's (2004) shrinkage of the covariance, as a ridge on the centred kernel."""
+    size, trace, squares = len(kernel), kernel.trace(), np.square(kernel).sum()
+    error = np.square(kernel.diagonal()).sum() - squares / size
+    distance = squares - trace**2 / features
+    shrinkage = np.clip(error / distance, 1e-6, 1 - 1e-6) if distance > 0 else 0.5
+    return float(shrinkage / (1 - shrinkage) * trace / features)
+
+
+def whitened_similarity(features: Array, person: Array) -> Array:
+    """The cosine of each two scans, whitened by the covariance of all other people's scans.
+
+    Whitening by fixed folds would treat the scans of the probe's own fold, its twin among them,
+    unlike the rest, and so give part of the answer away. Here every pair is treated alike. One
+    inverse serves all pairs: the inverse of one of its blocks is the kernel of those scans
+    given all the others.
+    """
+    size = len(features)
+    memory.require(8 * features.size + 48 * size**2, "whitening the features", "use fewer scans")
+    centred = features - features.mean(axis=0, dtype=np.float64)
+    kernel = centred @ centred.T
+    if not kernel.trace() > 0:
+        return np.zeros((size, size))
+    kernel /= kernel.trace() / size
+    ridge = _ridge_of_whitening(kernel, features.shape[1])
+    # The constant acts as an intercept, so that the mean also comes from the other people.
+    precision = np.linalg.inv(kernel + ridge * np.eye(size) + size)
+    scans_of = np.split(np.argsort(person, kind="stable"), np.bincount(person).cumsum()[:-1])
+    by_count: dict[int, list[Array]] = {}
+    for scans in scans_of:
+        by_count.setdefault(len(scans), []).append(scans)
+    stacks = [np.array(alike) for alike in by_count.values()]
+
+    def cosines(sets: Array) -> Array:
+        given = np.linalg.inv(precision[sets[:, :, None], sets[:, None, :]])
+        given -= ridge * np.eye(sets.shape[1])
+        lengths = np.sqrt(np.maximum(np.einsum("sii->si", given), 1e-12))
+        return np.asarray(given / lengths[:, :, None] / lengths[:, None, :])
+
+    similarity = np.empty((size, size))
+    for own in scans_of:
+        similarity[np.ix_(own, own)] = cosines(own[None])[0]
+        for stack in stacks:
+            others = stack[person[stack[:, 0]] > person[own[0]]]
+            both = cosines(np.hstack([np.tile(own, (len(others), 1)), others]))
+            across = both[:, len(own) :, : len(own)].reshape(-1, len(own))
+            similarity[np.ix_(others.ravel(), own)] = across
+            similarity[np.ix_(own, others.ravel())] = across.T
+    return similarity
+
+
+def _hits(similarity: Array, person: Array) -> Array:
+    """For each scan, the share of its nearest other scans that are the same person's."""
+    np.fill_diagonal(similarity, -np.inf)
+    nearest = similarity >= similarity.max(axis=1, keepdims=True) - 1e-9
+    return np.asarray((nearest & (person[:, None] == person)).sum(axis=1) / nearest.sum(axis=1))
+
+
 def identification(features: Mapping[str, Array], people: Any) -> pd.DataFrame:
     """For each named matrix of scans by features, how often the nearest scan is the same person's.
 
-    Nearness is Pearson's correlation. Every scan is a candidate, and those of people who were
-    scanned more than once are scored.
+    For `accuracy`, nearness is the cosine after whitening by other people's scans. For
+    `unwhitened` it is Pearson's correlation, which `accuracy` also uses below 10 people. Every
+    scan is a candidate, and those of people who were scanned more than once are scored.
     """
-    person = pd.factorize(pd.Series(list(people)))[0]
+    person = numbered(people)
     twins = np.bincount(person)[person] - 1
     if not twins.any():
         raise ValueError("nobody has two scans, so there is nobody to identify")
-    rows = []
+    rows, whiten = [], person.max() + 1 >= _FEWEST_TO_WHITEN
     for name, values in features.items():
-        unit, nearest = _for_pearson(values), np.empty(len(person), int)
-        for part in slices(len(unit), 512):
-            correlations = unit[part] @ unit.T
-            np.fill_diagonal(correlations[:, part], -np.inf)
-            nearest[part] = correlations.argmax(axis=1)
-        accuracy = np.mean((person[nearest] == person)[twins > 0])
-        chance = twins[twins > 0].mean() / (len(person) - 1)
+        with serial_blas():
+            unit = _for_pearson(values)
+            plain = _hits((unit @ unit.T).astype(np.float64), person)
+            hits = _hits(whitened_similarity(unit, person), person) if whiten else plain
         rows.append(
             {
                 "features": name,
-                "accuracy": accuracy,
-                "chance": chance,
+                "accuracy": hits[twins > 0].mean(),
+                "unwhitened": plain[twins > 0].mean(),
+                "chance": twins[twins > 0].mean() / (len(person) - 1),
                 "scans": int((twins > 0).sum()),
             }
         )
-    return pd.DataFrame(rows).set_index("features")
+    table = Results(pd.DataFrame(rows).set_index("features"))
+    table.attrs = {"whitened": bool(whiten)}
+    return table
 
 
 def outliers(features: Mapping[str, Array], names: Any) -> pd.DataFrame:

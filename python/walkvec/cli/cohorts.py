@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+import shutil
 import time
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import walkvec as wv
 from walkvec._support.checks import count
-from walkvec._support.extras import optional
-from walkvec._support.files import check_output
-from walkvec.cli.options import EMBEDDING, FC_KIND, FILE, TABLE_OUTPUT, option
+from walkvec._support.files import replacing
+from walkvec.cli import analyses
+from walkvec.cli.analyses import COMPARING, FUNCTIONAL, PREDICTING, Study, names
+from walkvec.cli.options import EMBEDDING, FILE, TABLE_OUTPUT, option
 from walkvec.cli.output import note, show_table
 from walkvec.cli.reading import READING
+from walkvec.cli.study_folder import StudyFolder, study_folder
 from walkvec.io.write_tables import check_table_output, write_table
+
+if TYPE_CHECKING:
+    from walkvec.cohort.api import Survey
 
 SOME_FAILED = 3
 
@@ -28,136 +34,108 @@ _SCANS = (
 _SPACE = option("--reference", FILE, "A saved reference.npz, whose settings then apply.") + option(
     "--scheduler", str, "The address of a Dask scheduler on which to run the scans."
 )
-_COMPARING = (
-    option("--by", str, "Test which regions differ by this column.")
-    + option("--covariates", str, "Columns to adjust that test for, separated by commas.")
-    + option("--permutations", int, "Shuffles of the people.  [default: 4999]")
-    + option("--people", str, "The column that says whose scan each is; 'scan' if all differ.")
-    + option("--report", FILE, "Write an HTML report with figures and a methods paragraph.")
-)
-_RESULTS = ("cohort.npz", "reference.npz", "scans.csv", "vectors.csv")
 
 
-def _names(text: str | None) -> list[str]:
-    return [name.strip() for name in (text or "").split(",") if name.strip()]
+def _find(inputs: tuple[str, ...], arguments: dict[str, Any], ignore: list[Any]) -> Survey:
+    from walkvec.cohort.api import survey
+
+    source = inputs[0] if len(inputs) == 1 else list(inputs)
+    return survey(source, ignore=[*ignore, arguments["reference"]], **_SCANS.given(arguments))
 
 
-def _source(inputs: tuple[str, ...]) -> Any:
-    return inputs[0] if len(inputs) == 1 else list(inputs)
-
-
-def _embed(inputs: tuple[str, ...], arguments: dict[str, Any], **more: Any) -> wv.Cohort:
+def _embed(found: Survey, arguments: dict[str, Any], **more: Any) -> wv.Cohort:
     started = time.perf_counter()
-    cohort = wv.embed_cohort(
-        _source(inputs), **(_SCANS + _SPACE + EMBEDDING).given(arguments), **more
-    )
+    cohort = wv.embed_cohort(found, **(_SPACE + EMBEDDING).given(arguments), **more)
     done = f"{count(int(cohort.ok.sum()), 'scan')} of {count(len(cohort.nodes), 'node')}"
     note(f"embedded {done} in {time.perf_counter() - started:.1f} s: {cohort.provenance.summary()}")
     return cohort
 
 
-def _compare(cohort: wv.Cohort, arguments: dict[str, Any], output: str | None) -> Any:
-    given = {
-        name: arguments[name]
-        for name in ("people", "permutations", "seed")
-        if arguments[name] is not None
-    }
-    table = cohort.compare(arguments["by"], covariates=_names(arguments["covariates"]), **given)
-    found, raw = ((table[column] < 0.05).sum() for column in ("p_corrected", "raw_p_corrected"))
-    groups = ", ".join(f"{name}: {size}" for name, size in (table.attrs["groups"] or {}).items())
-    click.echo(
-        f"\n{found} of {len(table)} regions differ by {arguments['by']} ({groups or 'a quantity'}) "
-        f"at corrected p < 0.05; on the raw edges, {raw} do"
-    )
-    show_table(table.sort_values("effect_size", ascending=False), output, rows=10)
-    return table
+def _sources(inputs: tuple[str, ...], arguments: dict[str, Any], scans: list[Any]) -> list[Any]:
+    """The files that no output may replace."""
+    named = map(arguments.get, ("phenotypes", "nodes", "reference", "atlas", "fc", "train"))
+    files = (scan.source for scan in scans if scan and isinstance(scan.source, str | Path))
+    return [*inputs, *named, *files]
 
 
-def _finish(cohort: wv.Cohort, report: str | None, **tables: Any) -> int:
-    if report:
-        wv.report.cohort_report(report, cohort, **tables)
-        note(f"wrote {report}")
+def _status(cohort: wv.Cohort) -> int:
     for name, reason in cohort.failed.items():
         note(f"failed: {name}: {reason}")
     return SOME_FAILED if cohort.failed else 0
 
 
-def _analyse(cohort: wv.Cohort, folder: Path, arguments: dict[str, Any]) -> dict[str, Any]:
-    tables: dict[str, Any] = {"predictions": {}}
-    people = arguments["people"]
-    if (people or cohort.people_known) and cohort.column(people or "subject")[
-        cohort.ok
-    ].duplicated().any():
-        click.echo("\nTest-retest identification")
-        tables["identification"] = cohort.identify(people=people)
-        show_table(tables["identification"], str(folder / "identification.csv"))
+def _show_pairing(found: Survey, partners: list[Any]) -> None:
+    fields = [name for scan in found.scans for name in scan.fields]
+    wanted = dict.fromkeys(["file", "subject", "session", *fields, "phenotype_row"])
+    table = found.table[[name for name in wanted if name in found.table]].astype(object)
+    if partners:
+        table["functional"] = [
+            own and (str(own.source) if isinstance(own.source, Path) else f"array {own.name}")
+            for own in partners
+        ]
+    show_table(table.where(table.notna(), ""))
+
+
+def _analyse(study: Study, partners: list[Any]) -> None:
+    from walkvec.cohort import functional
+
+    cohort, arguments = study.cohort, study.arguments
+    study.identify()
     if arguments["by"]:
-        tables["comparison"] = _compare(cohort, arguments, str(folder / "comparison.csv"))
-    running = {
-        name: arguments[name]
-        for name in ("task", "n_jobs", "progress")
-        if arguments[name] is not None
-    }
-    for target in _names(arguments["predict"]):
-        click.echo(f"\nPrediction of {target}")
-        tables["predictions"][target] = cohort.predict(target, people=people, **running)
-        show_table(tables["predictions"][target])
-    if tables["predictions"]:
-        import pandas as pd
-
-        write_table(
-            folder / "prediction.csv",
-            pd.concat(tables["predictions"], names=["target"]).reset_index(),
-        )
+        study.compare()
     if arguments["fc"]:
-        for name, per_region in (("coupling_regions", True), ("coupling", False)):
-            tables["coupling"] = cohort.structure_function(
-                arguments["fc"], per_region=per_region, fc_kind=arguments["fc_kind"]
-            )
-            write_table(folder / f"{name}.csv", tables["coupling"])
-        click.echo("\nStructure-function coupling, the mean over scans")
-        show_table(
-            tables["coupling"]
-            .groupby("pairs", sort=False)[["n_pairs", "embedding", "raw_edges", "raw_profiles"]]
-            .mean()
+        reading = arguments["fc_kind"], arguments["fc_key"]
+        found = functional.read_matrices(
+            cohort.table, partners, cohort.ok, cohort.reference, *reading
         )
-    return tables
+        study.relate_to_function(functional.Paired.of(cohort.table, found))
+    if arguments["predict"]:
+        study.predict()
 
 
-def _check_columns(table: Any, arguments: dict[str, Any]) -> None:
-    """A mistyped column should not cost a run."""
-    known = {name.lower() for name in (*table, *table.attrs.get("conflicts", {}))}
-    for name in ("by", "covariates", "predict", "people"):
-        if unknown := [
-            column for column in _names(arguments.get(name)) if column.lower() not in known
-        ]:
-            raise ValueError(
-                f"--{name}: there is no column {unknown[0]!r}; there are {', '.join(table)}"
-            )
-    if arguments["covariates"] and not arguments["by"]:
-        raise click.UsageError("--covariates applies to --by.")
+def _report(path: Any, cohort: wv.Cohort, arguments: dict[str, Any], **tables: Any) -> None:
+    if arguments["subset"]:
+        tables["title"] = f"walkvec report on the scans with {' and '.join(arguments['subset'])}"
+    wv.report.cohort_report(path, cohort, atlas=arguments["atlas"], **tables)
+
+
+def _write_study(folder: StudyFolder, embedded: wv.Cohort, study: Study) -> None:
+    arguments, drafts = study.arguments, folder.drafts
+    embedded.save(drafts / "cohort.npz")
+    if not arguments["reference"]:
+        embedded.reference.save(drafts / "reference.npz")
+    write_table(drafts / "scans.csv", embedded.table)
+    write_table(drafts / "vectors.csv", embedded.to_frame())
+    methods = wv.report.cohort_methods(study.cohort, **study.tables)
+    if arguments["subset"]:
+        methods += f"\nThe analyses used the scans with {' and '.join(arguments['subset'])}."
+    with replacing(drafts / "methods.txt") as file:
+        file.write(methods.replace("\n", "\n\n").encode() + b"\n")
+    if report := arguments["report"]:
+        draft = drafts / Path(report).name
+        _report(draft, study.cohort, arguments, **study.tables)
+        if Path(report).resolve().parent != folder.path.resolve():
+            with draft.open("rb") as page, replacing(report) as file:
+                shutil.copyfileobj(page, file)
+            draft.unlink()
+    given = {name: value for name, value in arguments.items() if value not in (None, ())}
+    if folder.publish({"options": given, "settings": embedded.settings}):
+        note(f"moved the results of the earlier run to {folder.path / 'previous'}")
+    note(f"wrote the results in {folder.path}" + (f", and {report}" if report else ""))
 
 
 @click.command()
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
 @option("-o --output", click.Path(file_okay=False), "The folder for the results.")
-@option("--dry-run", bool, "List each file, person, session and matched row, and stop.")
+@option("--dry-run", bool, "List each scan with its fields, phenotypes and --fc file, and stop.")
 @option("--train", str, "Build the reference from these subjects: a list with commas, or a file.")
-@option("--predict", str, "Predict these phenotypes, separated by commas.")
-@option("--task", ("classification", "regression"), "For --predict; by default the values decide.")
-@option("--fc", str, "Functional matrices or time series: a folder, pattern or manifest.")
-@FC_KIND
-@_COMPARING
+@COMPARING
+@PREDICTING
+@FUNCTIONAL
 @_SPACE
 @_SCANS
 @EMBEDDING
-def cohort(
-    inputs: tuple[str, ...],
-    output: str | None,
-    dry_run: bool | None,
-    train: str | None,
-    **arguments: Any,
-) -> int:
+def cohort(output: str | None, dry_run: bool | None, **arguments: Any) -> int:
     """Embed many scans in one space, and analyse them.
 
     INPUT is files, a folder, a stack of matrices, a manifest with a column "file", or a quoted
@@ -166,65 +144,31 @@ def cohort(
 
     \b
     walkvec cohort scans/ -o study --phenotypes participants.tsv --by group --report study.html
-    walkvec cohort 'data/{subject}_{session}_sc.csv' -o study --seed 1
+    walkvec cohort 'data/{subject}_{session}_sc.csv' -o study --by session --paired --seed 1
     """
-    from walkvec.cohort import list_scans
+    from walkvec.cohort import functional
     from walkvec.io.annotations import read_genes
 
-    ignore = [output, train, arguments["fc"], arguments["reference"]]
-    scans = list_scans(_source(inputs), ignore=ignore, **_SCANS.given(arguments))
+    inputs, train, fc = arguments["inputs"], arguments["train"], arguments["fc"]
+    found = _find(inputs, arguments, [output, train, fc])
+    partners = functional.partners(found.table, fc, key=arguments["fc_key"]) if fc else []
+    analyses.check_analyses(found.table, arguments)
     if dry_run:
-        show_table(
-            scans[
-                [name for name in ("file", "subject", "session", "phenotype_row") if name in scans]
-            ].fillna("")
-        )
+        _show_pairing(found, partners)
         return 0
     if output is None:
         raise click.UsageError("Missing option '-o' / '--output'.")
-    _check_columns(scans, arguments)
-    if arguments["predict"]:
-        optional("sklearn", "sklearn")
-    folder = Path(output)
-    if arguments["reference"] and all((folder / name).exists() for name in _RESULTS[:2]):
-        raise ValueError(f"{folder} holds a study with a reference of its own; choose another -o")
-    folder.mkdir(parents=True, exist_ok=True)
-    sources = [
-        *inputs,
-        *scans["file"],
-        train,
-        *(arguments[name] for name in ("phenotypes", "nodes", "reference")),
-    ]
-    analyses = [
-        folder / f"{name}.csv"
-        for name in ("identification", "comparison", "prediction", "coupling", "coupling_regions")
-    ]
-    results = [
-        name for name in _RESULTS if not (name == "reference.npz" and arguments["reference"])
-    ]
-    for path in [*(folder / name for name in results), *analyses]:
-        check_output(path, sources)
-    if arguments["report"]:
-        wv.report.check_report_output(arguments["report"], sources)
-
-    subjects = train and (read_genes(train) if Path(train).is_file() else _names(train))
-    embedded = _embed(inputs, arguments, train=subjects, cache=folder / "cache", ignore=ignore)
-    earlier = (
-        [path for path in analyses if path.exists()] if (folder / "cohort.npz").exists() else []
-    )
-    embedded.save(folder / "cohort.npz")
-    if "reference.npz" in results:
-        embedded.reference.save(folder / "reference.npz")
-    write_table(folder / "scans.csv", embedded.table)
-    write_table(folder / "vectors.csv", embedded.to_frame())
-    note(f"wrote {', '.join(results)} in {folder}")
-    written = {path: path.stat().st_mtime_ns for path in earlier}
-    tables = _analyse(embedded, folder, arguments)
-    if stale := [
-        path.name for path, moment in written.items() if path.stat().st_mtime_ns == moment
-    ]:
-        note(f"note: {', '.join(stale)} in {folder} came from an earlier run")
-    return _finish(embedded, arguments["report"], **tables)
+    sources = _sources(inputs, arguments, [*found.scans, *partners])
+    with study_folder(Path(output), sources, own_reference=not arguments["reference"]) as folder:
+        if arguments["report"]:
+            wv.report.check_report_output(arguments["report"], sources)
+        subjects = train and (read_genes(train) if Path(train).is_file() else names(train))
+        embedded = _embed(found, arguments, train=subjects, cache=folder.path / "cache")
+        study = Study(analyses.prepared(embedded, arguments), arguments, folder.drafts)
+        analysed = found.table["scan"].isin(study.cohort.table["scan"])
+        _analyse(study, [own for own, wanted in zip(partners, analysed, strict=False) if wanted])
+        _write_study(folder, embedded, study)
+    return _status(embedded)
 
 
 def _saved_cohort(inputs: tuple[str, ...]) -> Path | None:
@@ -237,54 +181,59 @@ def _saved_cohort(inputs: tuple[str, ...]) -> Path | None:
         return path if "format_version.npy" in archive.namelist() else None
 
 
+def _load(saved: Path, arguments: dict[str, Any]) -> wv.Cohort:
+    given = (_SCANS + _SPACE + EMBEDDING).given(arguments)
+    if unused := given.keys() - {
+        "phenotypes",
+        "id_column",
+        "encoding",
+        "seed",
+        "n_jobs",
+        "progress",
+    }:
+        raise click.UsageError(
+            f"--{unused.pop().replace('_', '-')} does not apply to a saved cohort."
+        )
+    cohort = wv.load_cohort(saved)
+    return cohort.with_phenotypes(**_SCANS.given(arguments)) if arguments["phenotypes"] else cohort
+
+
 @click.command()
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
 @TABLE_OUTPUT
-@_COMPARING
+@COMPARING
 @_SPACE
 @_SCANS
 @EMBEDDING
 def compare(inputs: tuple[str, ...], output: str | None, **arguments: Any) -> int:
-    """Find the regions that differ between groups of people.
+    """Find the regions that differ between groups of people, or change within them.
 
     INPUT is the folder that `walkvec cohort` wrote, or scans as that command takes them.
 
     \b
     walkvec compare study --by diagnosis --covariates age,sex -o regions.csv
+    walkvec compare study --by session --paired --subset diagnosis=patient
     """
-    from walkvec.cohort import list_scans
-
     if not arguments["by"]:
         raise click.UsageError("Missing option '--by'.")
-    saved = _saved_cohort(inputs)
-    scans = None if saved else list_scans(_source(inputs), **_SCANS.given(arguments))
-    sources = [
-        *inputs,
-        arguments["phenotypes"],
-        arguments["nodes"],
-        *([] if scans is None else scans["file"]),
-    ]
+    source = _saved_cohort(inputs) or _find(inputs, arguments, [output])
+    sources = _sources(inputs, arguments, getattr(source, "scans", []))
     if output:
         check_table_output(output, sources)
-    if arguments["report"]:
-        wv.report.check_report_output(arguments["report"], sources)
-    if saved:
-        given = (_SCANS + _SPACE + EMBEDDING).given(arguments)
-        if unused := given.keys() - {
-            "phenotypes",
-            "id_column",
-            "encoding",
-            "seed",
-            "n_jobs",
-            "progress",
-        }:
-            raise click.UsageError(
-                f"--{unused.pop().replace('_', '-')} does not apply to a saved cohort."
-            )
-        cohort = wv.load_cohort(saved)
-        if arguments["phenotypes"]:
-            cohort = cohort.with_phenotypes(**_SCANS.given(arguments))
+    if report := arguments["report"]:
+        wv.report.check_report_output(report, sources)
+    if isinstance(source, Path):
+        embedded = _load(source, arguments)
+        analyses.check_analyses(embedded.table, arguments)
     else:
-        _check_columns(scans, arguments)
-        cohort = _embed(inputs, arguments)
-    return _finish(cohort, arguments["report"], comparison=_compare(cohort, arguments, output))
+        analyses.check_analyses(source.table, arguments)
+        embedded = _embed(source, arguments)
+    cohort = analyses.prepared(embedded, arguments)
+    table = analyses.compare_regions(cohort, arguments)
+    if output:
+        write_table(output, analyses.comparison_file(table))
+        note(f"wrote {output}")
+    if report:
+        _report(report, cohort, arguments, comparison=table)
+        note(f"wrote {report}")
+    return _status(embedded)

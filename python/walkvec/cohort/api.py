@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from pathlib import Path
+from statistics import median_low
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,10 +17,11 @@ from walkvec._support.files import PathLike, check_output, replacing
 from walkvec._support.threads import thread_count
 from walkvec.cohort.cohort import Cohort
 from walkvec.cohort.parallel import for_each, on_cluster
-from walkvec.cohort.phenotypes import id_key, scan_table
+from walkvec.cohort.phenotypes import scan_table
 from walkvec.cohort.reference import fit_reference, loader_for, mixed_directions
 from walkvec.cohort.scans import Scan, find_scans
-from walkvec.cohort.space import Loader, Space, graph_digest
+from walkvec.cohort.space import Loader, Space, graph_digest, total_weight
+from walkvec.cohort.values import chosen_scans
 from walkvec.embedding import Embedding
 from walkvec.embedding.embedding import as_embedding
 from walkvec.io.files import split_options
@@ -28,19 +31,40 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def _survey(
+# A scan whose total weight is further than this factor from the median's is reported.
+SCALE_FACTOR = 4
+
+
+@dataclass(frozen=True)
+class Survey:
+    """A cohort's scans, found but not yet read. `embed_cohort` takes one in place of its input."""
+
+    scans: list[Scan]
+    table: pd.DataFrame
+    loader: Loader
+
+
+def survey(
     graphs: Any,
-    phenotypes: Any,
-    id_column: str | None,
-    options: dict[str, Any],
-    ignored: list[Any],
-    **naming: Any,
-) -> tuple[list[Scan], pd.DataFrame, Loader]:
+    *,
+    pattern: str | None = None,
+    subjects: Any = None,
+    sessions: Any = None,
+    phenotypes: Any = None,
+    id_column: str | None = None,
+    ignore: Any = (),
+    **options: Any,
+) -> Survey:
+    naming = {"subjects": subjects, "sessions": sessions}
     reading, rules = split_options(
         {name: v for name, v in options.items() if name not in RECIPE_OPTIONS}
     )
     scans = find_scans(
-        graphs, reading=reading, ignored=[phenotypes, options.get("nodes"), *ignored], **naming
+        graphs,
+        reading=reading,
+        ignored=[phenotypes, options.get("nodes"), *ignore],
+        pattern=pattern,
+        **naming,
     )
     node_table = rules.pop("nodes", None)
     loader = Loader(
@@ -48,7 +72,7 @@ def _survey(
         {name: value for name, value in rules.items() if value is not None or name == "weight"},
         node_table,
     )
-    return scans, scan_table(scans, phenotypes, id_column, reading), loader
+    return Survey(scans, scan_table(scans, phenotypes, id_column, reading), loader)
 
 
 def list_scans(
@@ -61,24 +85,20 @@ def list_scans(
     **options: Any,
 ) -> pd.DataFrame:
     """The file, person, session and row of phenotypes that `embed_cohort` would use."""
-    return _survey(graphs, phenotypes, id_column, options, list(ignore), pattern=pattern)[1]
+    return survey(
+        graphs,
+        pattern=pattern,
+        phenotypes=phenotypes,
+        id_column=id_column,
+        ignore=ignore,
+        **options,
+    ).table
 
 
-def _training_scans(scans: list[Scan], train: Any) -> list[Scan]:
+def _training_scans(found: Survey, train: Any) -> list[Scan]:
     if train is None:
-        return scans
-    chosen = list(train) if not isinstance(train, str) else [train]
-    if len(chosen) == len(scans) and all(isinstance(value, bool | np.bool_) for value in chosen):
-        picked = [scan for scan, wanted in zip(scans, chosen, strict=True) if wanted]
-    else:
-        known = {str(name) for scan in scans for name in (scan.subject, scan.name)}
-        loose = {id_key(name): name for name in known}
-        names = [str(name) if str(name) in known else loose.get(id_key(name)) for name in chosen]
-        if unknown := [given for given, name in zip(chosen, names, strict=True) if name is None]:
-            raise ValueError(f"train names subjects that are not in the cohort: {preview(unknown)}")
-        wanted = set(names)
-        picked = [scan for scan in scans if wanted & {str(scan.subject), scan.name}]
-    if not picked:
+        return found.scans
+    if not (picked := list(compress(found.scans, chosen_scans(found.table, train, "train")))):
         raise ValueError("train chooses no scan")
     return picked
 
@@ -98,7 +118,7 @@ def _lasting_seed(seed: seeds.Seed, cache: Path | None) -> int:
     return chosen
 
 
-def _embed_scan(loader: Loader, space: Space, source: Any) -> tuple[Embedding, str, bool]:
+def _embed_scan(loader: Loader, space: Space, source: Any) -> tuple[Embedding, str, bool, float]:
     graph = loader.load(source)[0]
     embedding = space.embed(graph)
     if embedding.isolated.any():
@@ -106,7 +126,7 @@ def _embed_scan(loader: Loader, space: Space, source: Any) -> tuple[Embedding, s
             "isolated regions got zero vectors: "
             f"{preview(space.reference.nodes[embedding.isolated])}"
         )
-    return embedding, graph_digest(graph), graph.directed
+    return embedding, graph_digest(graph), graph.directed, total_weight(graph)
 
 
 def _say_once(remarks: dict[str, list[str]]) -> None:
@@ -119,6 +139,22 @@ def _say_once(remarks: dict[str, list[str]]) -> None:
             f"{count(len(rest), 'scan')} had more such remarks ({preview(rest)}); "
             "see the table's remarks"
         )
+
+
+def scale_remark(table: pd.DataFrame) -> str | None:
+    """Names the scans whose weights are on another scale than the rest, if there are any."""
+    if "total_weight" not in table:  # a cohort that an earlier version saved
+        return None
+    ratios = table["total_weight"] / median_low(table["total_weight"].dropna())
+    unlike = ratios[(ratios > SCALE_FACTOR) | (ratios < 1 / SCALE_FACTOR)]
+    if unlike.empty:
+        return None
+    return (
+        f"the total weight of {count(len(unlike), 'scan')} "
+        f"({preview(table['scan'][unlike.index], 3)}) is far from the median, at "
+        f"{' to '.join(dict.fromkeys(f'{ratio:.3g}' for ratio in (unlike.min(), unlike.max())))} "
+        "times it; the embedding ignores a scan's scale, but the raw edges do not"
+    )
 
 
 def embed_cohort(
@@ -149,10 +185,11 @@ def embed_cohort(
             file that holds such a stack, a folder, a manifest (a table with a column "file"),
             or a path pattern such as `"{site}/{subject}/dti.mat"`.
         reference: A saved reference, or its file, whose settings and weight transforms then
-            apply. By default one is fitted to the mean of the scans.
+            apply. By default one is fitted to the mean of the scans, each at one scale.
         train: The subjects, or a mask of the scans, from which to build the reference.
         pattern: A path pattern within the folder `graphs`. BIDS names need none.
-        subjects: The person of each scan, where the input does not say.
+        subjects: The person of each scan, where the input does not say. A dict or Series is
+            matched to the scans' names.
         sessions: The session of each scan, likewise.
         phenotypes: A CSV, TSV or .xlsx file, or a DataFrame, joined by id.
         id_column: The column of `phenotypes` that holds the subjects' ids.
@@ -166,10 +203,14 @@ def embed_cohort(
             `read_graph` and `Graph`, which apply to every scan.
     """
     threads = thread_count(n_jobs)
-    naming = {"pattern": pattern, "subjects": subjects, "sessions": sessions}
-    scans, table, loader = _survey(
-        graphs, phenotypes, id_column, options, [cache, reference, *ignore], **naming
-    )
+    if isinstance(graphs, Survey):
+        found = graphs
+    else:
+        found = survey(
+            graphs, pattern=pattern, subjects=subjects, sessions=sessions, phenotypes=phenotypes,
+            id_column=id_column, ignore=[cache, reference, *ignore], **options,
+        )  # fmt: skip
+    scans, table, loader = found.scans, found.table.copy(), found.loader
     options = {name: v for name, v in options.items() if name in RECIPE_OPTIONS and v is not None}
     folder = None if cache is None else Path(cache).resolve()
     if reference is not None:
@@ -178,7 +219,7 @@ def embed_cohort(
     seed = _lasting_seed(seed, folder)
     with on_cluster(scheduler):
         if reference is None:
-            training, chosen = _training_scans(scans, train), {"preset": "connectome"} | options
+            training, chosen = _training_scans(found, train), {"preset": "connectome"} | options
             # A mapping of p or q is checked once the nodes are known.
             checked: dict[str, Any] = {
                 name: v for name, v in chosen.items() if name not in ("p", "q")
@@ -213,24 +254,24 @@ def _embed_scans(
     stability = None if reference.stability is None else np.full(isolated.shape, np.nan, np.float32)
     losses, digests, failures, notes = np.full(len(scans), np.nan), [""] * len(scans), [], []
     remarks: dict[str, list[str]] = {}
-    opposed = []
+    opposed, totals = [], np.full(len(scans), np.nan)
     directed = provenance.directed
 
     sources = [scan.source for scan in scans]
-    for row, outcome in enumerate(
+    for place, outcome in enumerate(
         for_each(partial(_embed_scan, loader, space), sources, "embedding", threads, progress)
     ):
         failures.append(outcome.failure)
         notes.append("; ".join(outcome.notices))
         for remark in outcome.notices:
-            remarks.setdefault(remark, []).append(scans[row].name)
+            remarks.setdefault(remark, []).append(scans[place].name)
         if outcome.failure is None:
-            embedding, digests[row], is_directed = outcome.value
-            vectors[row], context[row] = embedding.vectors, embedding.context
-            isolated[row], losses[row] = embedding.isolated, embedding.loss[-1]
+            embedding, digests[place], is_directed, totals[place] = outcome.value
+            vectors[place], context[place] = embedding.vectors, embedding.context
+            isolated[place], losses[place] = embedding.isolated, embedding.loss[-1]
             if stability is not None:
-                stability[row] = embedding.stability
-            opposed += [scans[row].name] if is_directed != directed else []
+                stability[place] = embedding.stability
+            opposed += [scans[place].name] if is_directed != directed else []
     if opposed:
         raise mixed_directions(
             *((["the reference"], opposed) if directed else (opposed, ["the reference"]))
@@ -241,6 +282,7 @@ def _embed_scans(
     results = {
         "final_loss": losses,
         "isolated_regions": isolated.sum(axis=1),
+        "total_weight": totals,
         "failure": failures,
         "remarks": notes,
     }
@@ -256,18 +298,20 @@ def _embed_scans(
         replace(provenance, seed=space.seed, reference_seed=provenance.seed).as_settings(),
         all("subject" in scan.fields for scan in scans),
         stability,
-        partial(_reloaded, loader, scans, digests),
+        [partial(_reloaded, loader, *own) for own in zip(scans, digests, strict=True)],
     )
     _say_once(remarks)
+    if scales := scale_remark(table):
+        notice(scales)
     if cohort.failed:
         listed = "; ".join(f"{name}: {why}" for name, why in list(cohort.failed.items())[:5])
         notice(f"{count(len(cohort.failed), 'scan')} failed and got NaN; {listed}")
     return cohort
 
 
-def _reloaded(loader: Loader, scans: list[Scan], digests: list[str], row: int) -> Any:
+def _reloaded(loader: Loader, scan: Scan, digest: str) -> Any:
     with collecting_notices():
-        graph = loader.load(scans[row].source)[0]
-    if graph_digest(graph) != digests[row]:
-        raise ValueError(f"the graph of {scans[row].name} has changed since it was embedded")
+        graph = loader.load(scan.source)[0]
+    if graph_digest(graph) != digest:
+        raise ValueError(f"the graph of {scan.name} has changed since it was embedded")
     return graph

@@ -1,10 +1,9 @@
-"""The `Cohort`: its arrays, its tables, its file, and the analyses that start from it."""
+"""The `Cohort`: its arrays, its table, and the analyses that start from it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,27 +12,29 @@ import pandas as pd
 
 from walkvec import analysis
 from walkvec._support import memory, seeds
-from walkvec._support.checks import Array, check_choice, count, notice, preview, show
+from walkvec._support.checks import Array, check_choice, count, preview
 from walkvec._support.files import PathLike
-from walkvec.cohort import functional, prediction
+from walkvec._support.threads import serial_blas
+from walkvec.analysis.by_label import is_mask
+from walkvec.cohort import functional, stored, studies
 from walkvec.cohort.phenotypes import OWN_COLUMNS, scan_table
+from walkvec.cohort.sample import complete_scans, people_of, read_sample, sites_of
 from walkvec.cohort.scans import Scan
+from walkvec.cohort.space import mean_of
+from walkvec.cohort.values import chosen_scans, scan_values
 from walkvec.embedding import Embedding
 from walkvec.embedding.provenance import Provenance
 from walkvec.embedding.vectors import FEATURE_KINDS, features
 from walkvec.graph import Graph
-from walkvec.graph.edges import Edges
-from walkvec.graph.inputs import RawGraph
-from walkvec.graph.labels import label_array
+from walkvec.graph.labels import label_array, repeated
 from walkvec.io import store
 from walkvec.io.options import ReadOptions
 from walkvec.io.write_vectors import dimension_names
-from walkvec.methods.recipe import Recipe
 
 
 @dataclass(eq=False, repr=False)
 class Cohort:
-    """Scans in one space. Row s of every array is row s of `table`.
+    """Scans in one space. The first axis of every array follows the rows of `table`.
 
     Attributes:
         vectors: W, float32 of shape (scans, nodes, dimensions). NaN for a failed scan.
@@ -45,6 +46,7 @@ class Cohort:
         settings: Every setting of the run.
         people_known: Whether the input said whose each scan is.
         stability: With `repeats`, each scan's `Embedding.stability`. Otherwise None.
+        harmonization: The columns that `harmonize` was given. Otherwise None.
     """
 
     vectors: Array
@@ -56,10 +58,40 @@ class Cohort:
     settings: dict[str, Any]
     people_known: bool
     stability: Array | None
-    _graph: Callable[[int], Graph]
+    _graphs: Sequence[Callable[[], Graph]]
+    harmonization: dict[str, Any] | None = None
 
     def __len__(self) -> int:
         return len(self.vectors)
+
+    def __getitem__(self, scans: Any) -> Cohort:
+        """Some of the scans, in the same space.
+
+        Takes a mask such as `cohort.table["age"] >= 18`, a slice, a list of places, or a list of
+        the names of scans or subjects.
+        """
+        if isinstance(scans, int | np.integer):
+            raise TypeError("a subset is a mask, a slice or a list; for one scan, use embedding()")
+        labelled = isinstance(scans, str | dict | pd.Series) or is_mask(scans)
+        if isinstance(scans, slice) or (not labelled and np.asarray(scans).dtype.kind in "iu"):
+            places = np.arange(len(self))[scans]
+        else:
+            places = np.flatnonzero(chosen_scans(self.table, scans, "the subset"))
+        if twice := repeated(self.table["scan"].iloc[places]):
+            raise ValueError(f"the subset repeats the scans {preview(twice)}")
+        if not self.ok[places].any():
+            raise ValueError("the subset holds no embedded scan")
+        table = self.table.iloc[places].reset_index(drop=True)
+        return replace(
+            self,
+            vectors=self.vectors[places],
+            context=self.context[places],
+            isolated=self.isolated[places],
+            stability=None if self.stability is None else self.stability[places],
+            table=table,
+            failed={name: self.failed[name] for name in table["scan"] if name in self.failed},
+            _graphs=[self._graphs[place] for place in places],
+        )
 
     def __repr__(self) -> str:
         failed = f", {len(self.failed):,} failed" if self.failed else ""
@@ -86,32 +118,42 @@ class Cohort:
         embedded: Array = ~np.isnan(self.vectors[:, 0, 0])
         return embedded
 
-    def _row(self, scan: int | str) -> int:
+    def _place(self, scan: int | str) -> int:
         names = self.table["scan"]
         if isinstance(scan, str) and not (names == scan).any():
             raise ValueError(f"there is no scan {scan!r}; the scans are {preview(names)}")
-        row = int((names == scan).argmax()) if isinstance(scan, str) else range(len(self))[scan]
-        if np.isnan(self.vectors[row, 0, 0]):
-            raise ValueError(f"the scan {names.iloc[row]} failed: {self.failed[names.iloc[row]]}")
-        return row
+        place = int((names == scan).argmax()) if isinstance(scan, str) else range(len(self))[scan]
+        if np.isnan(self.vectors[place, 0, 0]):
+            raise ValueError(
+                f"the scan {names.iloc[place]} failed: {self.failed[names.iloc[place]]}"
+            )
+        return place
 
     def embedding(self, scan: int | str) -> Embedding:
-        """One scan's `Embedding`, by row or by name."""
-        row = self._row(scan)
+        """One scan's `Embedding`, by its place or by name."""
+        place = self._place(scan)
         return replace(
             self.reference,
-            vectors=self.vectors[row],
-            context=self.context[row],
-            isolated=self.isolated[row],
+            vectors=self.vectors[place],
+            context=self.context[place],
+            isolated=self.isolated[place],
             settings=self.settings,
-            loss=self.table["final_loss"].to_numpy()[[row]],
-            stability=None if self.stability is None else self.stability[row],
+            loss=self.table["final_loss"].to_numpy()[[place]],
+            stability=None if self.stability is None else self.stability[place],
         )
 
     def graph(self, scan: int | str) -> Graph:
         """One scan's graph, after the cohort's weight transforms."""
-        raw = self._graph(self._row(scan)).as_raw()
-        return Graph(replace(raw, labels=self.nodes, node_info=self.reference.node_info))
+        return self._named(self._graphs[self._place(scan)]())
+
+    def mean_graph(self) -> Graph:
+        """The mean of the scans, each scaled to the median of their total weights."""
+        return self._named(
+            mean_of(self._graphs[scan]() for scan in np.flatnonzero(self.ok).tolist())
+        )
+
+    def _named(self, graph: Graph) -> Graph:
+        return Graph(replace(graph.as_raw(), labels=self.nodes, node_info=self.reference.node_info))
 
     def matrices(self) -> Array:
         """The weights, as float32 of shape (scans, nodes, nodes), scaled so that none exceeds 1."""
@@ -120,21 +162,27 @@ class Cohort:
             12 * np.prod(shape, dtype=float), "the raw edges of all scans", "use fewer scans"
         )
         matrices, peaks = np.full(shape, np.nan, np.float32), np.zeros(len(self))
-        for row in np.flatnonzero(self.ok).tolist():
-            matrix = self._graph(row).to_numpy()
-            peaks[row] = matrix.max()
-            matrices[row] = matrix / peaks[row]
+        for place in np.flatnonzero(self.ok).tolist():
+            matrix = self._graphs[place]().to_numpy()
+            peaks[place] = matrix.max()
+            matrices[place] = matrix / peaks[place]
         matrices *= (peaks / peaks.max()).astype(np.float32)[:, None, None]
         return matrices
 
     def features(self, kind: str = "unit") -> Array:
-        """A matrix with a row for each scan, NaN for a failed one.
+        """A matrix with a row for each scan, NaN for a failed one. `harmonize` applies to it.
 
         Args:
             kind: One of the kinds of `Embedding.features`, flattened node by node; "cosine" for
                 the similarity of each pair of nodes; or "edges" for the raw weight of each.
         """
-        check_choice("kind", kind, (*FEATURE_KINDS, "cosine", "edges"))
+        values = self._features(check_choice("kind", kind, (*FEATURE_KINDS, "cosine", "edges")))
+        if sites := sites_of(self, np.flatnonzero(self.ok)):
+            with serial_blas():
+                values[self.ok] = sites.harmonized(values[self.ok])
+        return values
+
+    def _features(self, kind: str) -> Array:
         if kind in FEATURE_KINDS:
             return features(self.vectors, self.context, self.isolated, kind).reshape(len(self), -1)
         pairs = np.triu(np.ones((len(self.nodes),) * 2, bool), 1)
@@ -142,11 +190,13 @@ class Cohort:
             pairs |= pairs.T
         memory.require(4 * len(self) * int(pairs.sum()), f"the {kind} features", "use fewer scans")
         values = np.full((len(self), int(pairs.sum())), np.nan, np.float32)
-        for row in np.flatnonzero(self.ok).tolist():
+        for place in np.flatnonzero(self.ok).tolist():
             matrix = (
-                self._graph(row).to_numpy() if kind == "edges" else self.embedding(row).similarity()
+                self._graphs[place]().to_numpy()
+                if kind == "edges"
+                else self.embedding(place).similarity()
             )
-            values[row] = matrix[pairs]
+            values[place] = matrix[pairs]
         return values
 
     def to_frame(self) -> pd.DataFrame:
@@ -180,59 +230,58 @@ class Cohort:
         return replace(self, table=table)
 
     def column(self, values: Any) -> pd.Series[Any]:
-        """A column of `table` by name, or given values, one for each scan."""
-        if isinstance(values, str):
-            if values in (conflicts := self.table.attrs.get("conflicts", {})):
-                raise ValueError(f"the rows of {show(conflicts[values])} disagree on {values!r}")
-            for name in (values, *self.table):
-                if name in self.table and name.lower() == values.lower():
-                    return self.table[name]
-            raise ValueError(f"there is no column {values!r}; there are {preview(self.table, 40)}")
-        if isinstance(values, dict) or (
-            isinstance(values, pd.Series) and not isinstance(values.index, pd.RangeIndex)
-        ):
-            return self.table["subject"].map(values).rename(getattr(values, "name", None))
-        if len(values) != len(self):
-            raise ValueError(f"there are {len(self):,} scans but {len(values):,} values")
-        return pd.Series(list(values), name=getattr(values, "name", None))
+        """A column of `table` by name, or given values, one for each scan.
 
-    def _people(self, people: Any) -> pd.Series[Any]:
-        if people is None and not self.people_known:
-            raise ValueError(
-                "nothing says which scans are of the same person; "
-                "embed the cohort with {subject} in "
-                "a path pattern or with subjects=, or pass "
-                'people="scan" if each is a different person'
-            )
-        return self.column("subject" if people is None else people)
+        Every analysis takes its columns in these forms. A dict or Series is matched by the names
+        of the scans or subjects, and a list or array by position.
+        """
+        return scan_values(self.table, values)
 
-    def _complete(self, columns: Sequence[pd.Series[Any]]) -> Array:
-        """The rows of the scans that were embedded and have all these values."""
-        known = np.all([column.notna() for column in columns], axis=0)
-        if (lacking := self.ok & ~known).any():
-            notice(
-                f"left out {count(int(lacking.sum()), 'scan')} with missing values: "
-                f"{preview(self.table['scan'][lacking])}"
-            )
-        return np.flatnonzero(self.ok & known)
+    def _seed(self, seed: seeds.Seed) -> int:
+        return seeds.resolve(self.provenance.seed if seed is None else seed)
+
+    def harmonize(
+        self, site: Any, *, keep: Any = (), categorical: Any = (), continuous: Any = ()
+    ) -> Cohort:
+        """A copy whose `features` and analyses have the sites' effects removed by ComBat.
+
+        `predict` fits ComBat within each fold. `predict` and `compare` also adjust for the site,
+        and never keep the column that they test. `vectors` and the graphs stay as they were.
+
+        Args:
+            site: The column of sites or scanners.
+            keep: Columns whose effects must stay, such as age.
+            categorical: As in `compare`, for the columns in `keep`.
+            continuous: Likewise.
+        """
+        table, plan = studies.harmonization(self, site, keep, categorical, continuous)
+        return replace(self, table=table, harmonization=plan)
 
     def identify(self, *, people: Any = None, kind: str = "unit") -> pd.DataFrame:
-        """How often a scan's nearest other scan is the same person's, beside the raw edges."""
-        who = self._people(people)
-        rows = self._complete([who])
-        both = {"embedding": self.features(kind)[rows], "raw edges": self.features("edges")[rows]}
-        return analysis.identification(both, who.iloc[rows])
+        """How often a scan's nearest other scan is the same person's, beside the raw edges.
+
+        `analysis.identification` describes the columns.
+        """
+        who = people_of(self, people)
+        scans = complete_scans(self, [who])
+        return analysis.identification(studies.both_kinds(self[scans], kind), who.iloc[scans])
 
     def outliers(self) -> pd.DataFrame:
         """How typical each scan is, by its embedding and its raw edges, the least first."""
-        both = {"embedding": self.features()[self.ok], "raw edges": self.features("edges")[self.ok]}
-        return analysis.outliers(both, self.table["scan"][self.ok])
+        embedded = self[self.ok]
+        return analysis.outliers(studies.both_kinds(embedded, "unit"), embedded.table["scan"])
 
     def compare(
         self,
         by: Any,
         *,
-        covariates: Sequence[Any] | str = (),
+        covariates: Any = (),
+        contrast: Any = None,
+        paired: bool = False,
+        change: Any = None,
+        blocks: Any = None,
+        categorical: Any = (),
+        continuous: Any = (),
         people: Any = None,
         permutations: int = 4999,
         seed: seeds.Seed = None,
@@ -240,58 +289,76 @@ class Cohort:
         """Which regions differ between groups of people, beside the same test on the raw edges.
 
         Args:
-            by: A column of `table`, or a value for each scan.
+            by: The groups, or a quantity: a column of `table`, or values as `column` takes them.
             covariates: Columns to adjust for.
+            contrast: Two levels of `by` to compare, leaving out the rest. Either may be a list
+                of levels, which are pooled.
+            paired: Compare each person's own scans, as between sessions or over time.
+            change: The column of sessions or times. The test is then of each person's change
+                over it, which is the interaction of `by` with time.
+            blocks: The column of families, or of whatever else makes people alike.
+            categorical: The names of columns of numbers that stand for groups.
+            continuous: The names of columns of whole numbers that are quantities.
             people: The person of each scan, if the cohort does not know. A person's scans are
                 averaged, and people are what is permuted.
             permutations: The number of shuffles.
             seed: The seed of the shuffles; by default the cohort's.
 
         Returns:
-            For each region, an effect size, a p-value, and a p-value corrected over all regions.
+            For each region, `effect_size` is the share of its variance that `by` explains beyond
+            the covariates, adjusted so that chance gives 0. `p_corrected` controls the chance of
+            any false region, and `p_fdr` their expected share. `attrs` describes the model.
         """
-        others = [
-            self.column(c) for c in ([covariates] if isinstance(covariates, str) else covariates)
-        ]
-        who, groups = self._people(people), self.column(by)
-        rows = self._complete([who, groups, *others])
-        unit = features(self.vectors, self.context, self.isolated, "unit")
-        return analysis.compare_groups(
-            {"": unit[rows], "raw_": self.matrices()[rows]},
-            self.nodes,
-            who.iloc[rows],
-            groups.iloc[rows],
-            [column.iloc[rows] for column in others],
-            permutations,
-            seeds.resolve(self.provenance.seed if seed is None else seed),
+        sample = read_sample(
+            self, "by", by, covariates=covariates, contrast=contrast, change=change, blocks=blocks,
+            categorical=categorical, continuous=continuous, people=people,
+        )  # fmt: skip
+        return studies.compare(
+            self, sample, paired=paired, permutations=permutations, seed=self._seed(seed)
         )
 
     def predict(
         self,
         target: Any,
         *,
+        covariates: Any = (),
+        blocks: Any = None,
+        categorical: Any = (),
+        continuous: Any = (),
         people: Any = None,
         task: str | None = None,
         folds: int = 5,
+        permutations: int = 999,
         seed: seeds.Seed = None,
         n_jobs: int | None = -1,
         progress: bool | None = None,
-    ) -> pd.DataFrame:
+    ) -> analysis.Prediction:
         """Cross-validated ridge prediction of a phenotype, beside the raw edges and a constant.
 
-        A person's scans stay in one fold, and each fold fits a reference to its training people
-        alone. `task` is "classification" or "regression"; by default the values decide.
+        A person's scans, and a block's people, stay in one fold. Each fold fits a reference, the
+        removal of the covariates and any harmonisation to its training people alone. `task` is
+        "classification" or "regression"; by default the values decide. `permutations=0` skips
+        the test. The other options are those of `compare`.
+
+        Returns:
+            The scores of each model, with `r` or `auc`, and `p`. Its attributes `predictions`,
+            `importance` and `null` hold the rest.
         """
-        who, values = self._people(people), self.column(target)
-        rows = self._complete([who, values])
-        seed = seeds.resolve(self.provenance.seed if seed is None else seed)
-        embedder = prediction.FoldEmbedder(
-            self._graph, rows, Recipe.repeating(self.reference.provenance), seed, n_jobs, progress
-        )
-        edges = self.features("edges")[rows]
-        return prediction.cross_validate(
-            embedder, edges, values.iloc[rows], who.iloc[rows], task, folds
-        )
+        sample = read_sample(
+            self, "target", target, covariates=covariates, blocks=blocks, categorical=categorical,
+            continuous=continuous, people=people, as_groups=studies.task_has_groups(task),
+        )  # fmt: skip
+        running: dict[str, Any] = {"seed": self._seed(seed), "n_jobs": n_jobs, "progress": progress}
+        return studies.predict(self, sample, folds=folds, permutations=permutations, **running)
+
+    def functional_matrices(self, fc: Any, **reading: Any) -> dict[str, Array]:
+        """Each scan's functional matrix by the scan's name, in the order of `nodes`.
+
+        Takes `fc`, `pattern`, `fc_kind` and `fc_key` as `structure_function` does. Pass the result
+        as `fc` to run several analyses on one reading of the files.
+        """
+        found = functional.matrices(self.table, self.ok, self.reference, fc, **reading)
+        return functional.Paired.of(self.table, found)
 
     def structure_function(
         self,
@@ -300,95 +367,81 @@ class Cohort:
         per_region: bool = False,
         pattern: str | None = None,
         fc_kind: str | None = None,
+        fc_key: str | None = None,
     ) -> pd.DataFrame:
-        """`analysis.structure_function` for each scan.
+        """`analysis.structure_function` for each scan. `analysis.coupling_summary` sums it up.
 
         Args:
             fc: Signed matrices or time series, in any form that `embed_cohort` takes. Files are
-                paired with scans by person and session, and arrays by position.
+                paired with scans by person and session, a dict by its keys, and arrays by position.
             per_region: Give a row for each region too.
             pattern: A path pattern within the folder `fc`.
             fc_kind: "matrix" or "series", for a table that could be either.
+            fc_key: The variable to read, in files that hold several.
         """
         tables = []
-        for row, signal in functional.paired(self.table, self.ok, fc, pattern):
-            with functional.scan_errors(self.table["scan"].iloc[row]):
-                table = analysis.structure_function(
-                    self.embedding(row),
-                    self.graph(row),
-                    signal,
-                    per_region=per_region,
-                    fc_kind=fc_kind,
-                )
-            names = self.table.iloc[row][["scan", "subject", "session"]].to_dict()
+        for place, matrix in functional.matrices(
+            self.table, self.ok, self.reference, fc, pattern=pattern, fc_kind=fc_kind, fc_key=fc_key
+        ):
+            embedding, graph = self.embedding(place), self.graph(place)
+            table = analysis.structure_function(
+                embedding, graph, functional.named(matrix, self.nodes), per_region=per_region
+            )
+            names = self.table.iloc[place][["scan", "subject", "session"]].to_dict()
             tables.append(table.assign(**names)[[*names, *table]])  # type: ignore[arg-type]
         return pd.concat(tables, ignore_index=True)
+
+    def compare_coupling(
+        self,
+        coupling: pd.DataFrame,
+        by: Any,
+        *,
+        paired: bool = False,
+        permutations: int = 4999,
+        seed: seeds.Seed = None,
+        **options: Any,
+    ) -> pd.DataFrame:
+        """The test of `compare`, with all its options, on a table from `structure_function`.
+
+        Returns:
+            A row for each set of pairs and each measure. `p_corrected` allows for the three sets
+            by Bonferroni's rule. For a table of regions there is a row for each region too, and
+            the corrections are over the regions. One that lacks a value in some scan gets NaN.
+        """
+        testing: dict[str, Any] = {"paired": paired, "permutations": permutations}
+        return studies.compare_coupling(
+            self, coupling, by, options, seed=self._seed(seed), **testing
+        )
+
+    def map_function(
+        self,
+        fc: Any,
+        *,
+        people: Any = None,
+        blocks: Any = None,
+        folds: int = 10,
+        seed: seeds.Seed = None,
+        progress: bool | None = None,
+        **reading: Any,
+    ) -> analysis.FunctionMap:
+        """`analysis.map_function` for a cohort: one map, scored on people whom it has not seen.
+
+        Beside its models stands the mean functional matrix of the training people. `fc` and
+        `reading` are as in `structure_function`, and `people` and `blocks` as in `compare`.
+        """
+        matrices = self.functional_matrices(fc, **reading)
+        return studies.map_function(
+            self, matrices, people, blocks, folds=folds, seed=self._seed(seed), progress=progress
+        )
 
     def save(self, path: PathLike) -> None:
         """Writes an .npz, with the graphs in it, that `load_cohort` opens."""
         if Path(path).suffix.lower() != ".npz":
             raise ValueError(f"cannot write {path}: a cohort's name must end in .npz")
-        store.write(path, "cohort", self._arrays())
-
-    def _arrays(self) -> Iterator[tuple[str, Any]]:
-        yield from (
-            ("vectors", self.vectors),
-            ("context", self.context),
-            ("isolated", self.isolated),
-        )
-        yield from [] if self.stability is None else [("stability", self.stability)]
-        yield from (
-            (f"reference/{name}", array) for name, array in self.reference.to_arrays().items()
-        )
-        table = self.table.astype(object).where(self.table.notna(), None).to_dict("list")
-        numeric = [name for name, column in self.table.items() if column.dtype.kind in "iuf"]
-        about = {
-            "table": table,
-            "numeric": numeric,
-            "attrs": self.table.attrs,
-            "failed": self.failed,
-        }
-        yield (
-            "about",
-            store.as_json(about | {"settings": self.settings, "people_known": self.people_known}),
-        )
-        for row in np.flatnonzero(self.ok).tolist():
-            graph = self._graph(row)
-            edges = graph.edges()
-            edges = edges if graph.directed else edges.select(edges.sources <= edges.targets)
-            ends = np.stack([edges.sources, edges.targets]).astype(np.min_scalar_type(edges.size))
-            yield from ((f"ends/{row}", ends), (f"weights/{row}", edges.dense_weights()))
-
-
-def _stored_graph(arrays: dict[str, Array], nodes: int, directed: bool, row: int) -> Graph:
-    sources, targets = arrays[f"ends/{row}"].astype(np.int32)
-    return Graph(
-        RawGraph(Edges(nodes, sources, targets, arrays[f"weights/{row}"]), directed=directed)
-    )
+        store.write(path, "cohort", stored.to_arrays(self))
 
 
 def load_cohort(path: PathLike) -> Cohort:
     """Opens an .npz that `Cohort.save` wrote. Nothing in it is unpickled."""
     with store.reading(path, "cohort") as arrays:
-        about = store.from_json(arrays["about"])
-        inner = {
-            name.partition("/")[2]: v for name, v in arrays.items() if name.startswith("reference/")
-        }
-        reference = Embedding.from_arrays(inner)
-        table = pd.DataFrame(about["table"], dtype=object)
-        for name in about["numeric"]:
-            table[name] = pd.to_numeric(table[name])
-        table.attrs = about["attrs"]
-        directed = Provenance.of(about["settings"]).directed
-        return Cohort(
-            arrays["vectors"],
-            arrays["context"],
-            arrays["isolated"],
-            reference,
-            table,
-            about["failed"],
-            about["settings"],
-            about["people_known"],
-            arrays.get("stability"),
-            partial(_stored_graph, arrays, len(reference), directed),
-        )
+        return Cohort(**stored.from_arrays(arrays))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from walkvec._support.checks import collecting_notices
@@ -38,23 +39,29 @@ def for_each(
     job: Callable[[Any], Any], items: Sequence[Any], label: str, threads: int, progress: bool | None
 ) -> Iterator[Outcome]:
     """The outcome for each item, in order. A bad item does not stop the others."""
-    from joblib import Parallel, delayed
+    from joblib import Parallel, delayed, wrap_non_picklable_objects
+    from joblib.parallel import get_active_backend
 
     # A few threads share the GIL well enough. Many need processes, if the job repays their start.
     prefer = "processes" if threads > 3 and len(items) > 400 else "threads"
-    tasks = (delayed(_attempt)(job, items[part]) for part in slices(len(items), _SCANS_PER_TASK))
-    pool = Parallel(_n_jobs(threads), prefer=prefer, return_as="generator", batch_size=1)
-    with serial_blas(), progress_bar(label, len(items), progress) as advance:
-        for outcomes in pool(tasks):
-            yield from outcomes
-            advance(len(outcomes))
-
-
-def _n_jobs(threads: int) -> int:
-    from joblib.parallel import get_active_backend
-
+    backend = get_active_backend()[0]
     # A cluster's size has nothing to do with this machine's.
-    return -1 if hasattr(get_active_backend()[0], "client") else threads
+    n_jobs = -1 if hasattr(backend, "client") else threads
+    tasks = [partial(_attempt, job, items[part]) for part in slices(len(items), _SCANS_PER_TASK)]
+    if backend.supports_return_generator:
+        returned, rounds = "generator", [tasks]
+    else:  # "multiprocessing" gives its results all at once, and cannot pickle a local function
+        tasks = [wrap_non_picklable_objects(task, keep_wrapper=False) for task in tasks]
+        returned, rounds = "list", [tasks[part] for part in slices(len(tasks), 8 * threads)]
+    with (
+        Parallel(n_jobs, prefer=prefer, return_as=returned, batch_size=1) as pool,
+        serial_blas(),
+        progress_bar(label, len(items), progress) as advance,
+    ):
+        for some_tasks in rounds:
+            for outcomes in pool(delayed(task)() for task in some_tasks):
+                yield from outcomes
+                advance(len(outcomes))
 
 
 @contextmanager

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
+from statistics import median_low
 from typing import Any
 
 import numpy as np
@@ -114,20 +117,34 @@ def node_names(labels: Array, positional: bool, node_table: Any, ordered: bool =
     return named_graph(raw, {"nodes": node_table})
 
 
+def total_weight(graph: Graph) -> float:
+    """The sum of the weights, with an undirected edge counted once."""
+    edges = graph.edges()
+    once = edges if graph.directed else edges.select(edges.sources <= edges.targets)
+    with np.errstate(over="ignore"):
+        return float(once.dense_weights().sum())
+
+
 class MeanGraph:
-    """A running mean of graphs over the union of their nodes."""
+    """A running mean of graphs over the union of their nodes, in which each graph counts alike.
+
+    Each is scaled to the median of their total weights.
+    """
 
     def __init__(self, first: Graph) -> None:
         self.first, self.size = first, 0
-        self._rows: dict[Any, int] = {}
+        self._numbers: dict[Any, int] = {}
+        self._totals: list[float] = []
         self._parts: list[Edges] = []
 
     def add(self, graph: Graph) -> None:
-        rows = np.array(
-            [self._rows.setdefault(node, len(self._rows)) for node in graph.nodes.tolist()]
+        numbers = np.array(
+            [self._numbers.setdefault(node, len(self._numbers)) for node in graph.nodes.tolist()]
         )
-        edges = graph.edges().renumbered(rows, len(self._rows))
-        self._parts.append(edges._replace(weights=edges.dense_weights()))
+        edges = graph.edges().renumbered(numbers, len(self._numbers))
+        shares = edges.dense_weights() / edges.dense_weights().max()
+        self._parts.append(edges._replace(weights=shares / shares.sum()))
+        self._totals.append(total_weight(graph) * (1 if graph.directed else 2))
         self.size += 1
         if len(self._parts) > 8:
             self._parts = [self._total()]
@@ -135,15 +152,16 @@ class MeanGraph:
     def _total(self) -> Edges:
         columns = (np.concatenate([part[column] for part in self._parts]) for column in (1, 2, 3))
         return (
-            Edges(len(self._rows), next(columns), next(columns), next(columns))
+            Edges(len(self._numbers), next(columns), next(columns), next(columns))
             .sorted()
             .merged("sum")
         )
 
     def graph(self) -> Graph:
-        total, labels = self._total(), label_array(list(self._rows))
+        total, labels = self._total(), label_array(list(self._numbers))
+        scale = min(median_low(self._totals), 1e300)
         # Rounded to float32's precision, the mean does not depend on the order of the sum.
-        fractions, exponents = np.frexp(total.dense_weights() / self.size)
+        fractions, exponents = np.frexp(total.dense_weights() / self.size * scale)
         mean = total._replace(
             weights=np.ldexp(fractions.astype(np.float32).astype(float), exponents)
         )
@@ -151,9 +169,18 @@ class MeanGraph:
         return Graph(RawGraph(mean, labels, directed=self.first.directed), nodes=order)
 
 
+def mean_of(graphs: Iterable[Graph]) -> Graph:
+    """The `MeanGraph` of graphs that have the same nodes."""
+    remaining = iter(graphs)
+    mean = MeanGraph(next(remaining))
+    for graph in chain([mean.first], remaining):
+        mean.add(graph)
+    return mean.graph()
+
+
 @dataclass(frozen=True)
 class Space:
-    """Embeds graphs from a warm start at the reference, whose row order they must have."""
+    """Embeds graphs from a warm start at the reference, whose order of nodes they must have."""
 
     reference: Embedding
     seed: int

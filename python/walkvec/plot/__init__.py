@@ -2,9 +2,11 @@
 
 from walkvec.plot.embeddings import loss, matrix, projection, tuning, walk
 from walkvec.plot.figures import check_figure_output, new_figure, save_figure
-from walkvec.plot.studies import comparison, coupling, outliers
+from walkvec.plot.maps import brain, regions
+from walkvec.plot.studies import comparison, coupling, outliers, people, prediction, spread
 
 __all__ = [
+    "brain",
     "check_figure_output",
     "comparison",
     "coupling",
@@ -12,8 +14,12 @@ __all__ = [
     "matrix",
     "new_figure",
     "outliers",
+    "people",
+    "prediction",
     "projection",
+    "regions",
     "save_figure",
+    "spread",
     "tuning",
     "walk",
 ]

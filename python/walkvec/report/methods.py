@@ -24,7 +24,10 @@ def methods_paragraph(provenance: Provenance, *, cohort: bool) -> str:
     sentences = _method_sentences(provenance)
     if cohort:
         if provenance.cohort and (scans := provenance.cohort.scans):
-            sentences.append(f"A reference was fitted to the mean of {scans} scans.")
+            sentences.append(
+                f"A reference was fitted to the mean of {scans} scans, "
+                "each scaled to one total weight."
+            )
         sentences.append(
             "Each scan's fit started from the reference, which puts all scans in one space."
         )
