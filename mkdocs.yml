@@ -12,6 +12,8 @@ nav:
   - graphs.md
   - files.md
   - cohorts.md
+  - statistics.md
+  - function.md
   - networks.md
   - backends.md
   - cepy.md

@@ -37,12 +37,15 @@ def example_files(tmp_path, monkeypatch):
         brain = wv.datasets.synthetic_connectome(regions=20, modules=2, seed=scan)
         np.savetxt(f"scans/{name}_sc.csv", np.triu(brain.to_numpy()), "%d", ",")
         np.savetxt(f"functional/{name}_bold.csv", rng.normal(size=(50, 20)), delimiter=",")
-    pd.DataFrame({"name": brain.nodes} | brain.node_info).to_csv("regions.csv", index=False)
+    places = dict(zip("xyz", np.random.default_rng(1).uniform(-50, 50, (3, 20)), strict=True))
+    regions = {"name": brain.nodes} | brain.node_info | places
+    pd.DataFrame(regions).to_csv("regions.csv", index=False)
     people = {
         "participant_id": [f"sub-{n:02}" for n in range(1, 11)],
         "age": rng.integers(20, 70, 10),
     }
     people |= {"group": ["patient", "control"] * 5, "sex": [*"FFFFFMMMMM"]}
+    people |= {"site": [1, 1, 1, 2, 2, 2, 3, 3, 3, 3], "family": [*"aabbcdefgh"]}
     pd.DataFrame(people).to_csv("participants.tsv", sep="\t", index=False)
 
     graph, group = planted()
@@ -58,7 +61,7 @@ def example_files(tmp_path, monkeypatch):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
 def test_the_manuals_examples_run(page, example_files, cli):
-    for extra in ("matplotlib", "sklearn", "gensim"):
+    for extra in ("matplotlib", "sklearn", "gensim", "nilearn"):
         pytest.importorskip(extra)
     scope, left_out = {}, 0
     for code in blocks(page, "python"):
