@@ -1,5 +1,6 @@
-"""Cohorts: speed, identification, growth, and the error rate of the group test."""
+"""Cohorts: speed, identification, whole studies in one command, and growth."""
 
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -22,23 +23,35 @@ def swu4(bench: Bench) -> Any:
     yield "cepy, scaled up from 3 scans", f"{seconds(cepy)}: {times(cepy, ours)}"
     yield "SWU4 identification, mean of 3 seeds", np.mean([run["embedding"] for run in runs])
     yield "The same on the raw edges", runs[0]["raw edges"]
+    plain = wv.embed_cohort(stack, seed=1).identify()["unwhitened"]
+    yield "Without whitening, seed 1: embedding; raw edges", "; ".join(map(figure, plain))
 
-    folder = bench.data("connectomes/mice")
-    mice = wv.embed_cohort(folder / "edgelists", phenotypes=folder / "participants.csv", seed=1)
-    matrices, rng = mice.matrices(), np.random.default_rng(0)
-    mice.matrices = lambda: matrices[:, :, :1]  # only the embedding's test is scored
-    shuffles = [
-        mice.compare(rng.permutation(mice.column("genotype")), permutations=199, seed=seed)
-        for seed in range(1000)
-    ]
-    yield (
-        "Mice, 1,000 shuffles of genotype: any region at corrected p <= 0.05",
-        np.mean([table["p_corrected"].min() <= 0.05 + 1e-9 for table in shuffles]),
-    )
-    yield (
-        "The same: regions at uncorrected p <= 0.05",
-        np.mean([table["p"] <= 0.05 + 1e-9 for table in shuffles]),
-    )
+
+def studies(bench: Bench) -> Any:
+    ms, kki, mice = (bench.data(f"connectomes/{name}") for name in ("ms", "kki", "mice"))
+    commands = {
+        "Multiple sclerosis, 143 scans": (
+            "comparison, prediction, coupling and its test, map, report",
+            [ms / "ms.npz", "--key", "sc", "--phenotypes", ms / "participants.tsv"],
+            ["--by", "group", "--predict", "group", "--map-function"],
+            ["--fc", ms / "ms.npz", "--fc-key", "fc"],
+        ),
+        "KKI, 42 scans": (
+            "identification, paired test, prediction of age and sex, report",
+            [kki / "KKI2009_{subject}_{session}_*", "--id-column", "SubjectID"],
+            ["--phenotypes", kki / "kki42_subjectinformation.csv"],
+            ["--by", "session", "--paired", "--predict", "age,sex"],
+        ),
+        "Mice, 32 scans": (
+            "comparison and prediction of genotype, adjusted for sex, report",
+            [mice / "edgelists", "--phenotypes", mice / "participants.csv"],
+            ["--by", "genotype", "--predict", "genotype", "--covariates", "sex"],
+        ),
+    }
+    for name, (analyses, *parts) in commands.items():
+        output = ["-o", bench.file(""), "--report", bench.file(".html"), "-j", bench.threads]
+        result = bench.command("cohort", *chain(*parts), *output, "--seed", 1)
+        yield name, analyses, seconds(result["process_seconds"]), result["megabytes"]
 
 
 def growth(bench: Bench) -> Any:
@@ -60,6 +73,7 @@ def growth(bench: Bench) -> Any:
 
 def run(bench: Bench) -> None:
     bench.table(["Measure", "Result"], swu4(bench))
+    bench.table(["One command", "Analyses", "Time", "Peak MB"], studies(bench))
     bench.table(
         ["Synthetic scans in CSV files", "Time", "ms a scan", "Peak MB", "MB of results"],
         growth(bench),
