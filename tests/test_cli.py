@@ -182,7 +182,7 @@ def test_a_browser_runs_nothing_in_a_report(report, tmp_path):
         text=True,
         timeout=120,
     ).stdout
-    assert "<title>&lt;script&gt;" in page and page.count("<img ") == 7
+    assert "<title>&lt;script&gt;" in page and page.count("<img ") == 8
 
 
 def test_plots_take_and_return_axes(brain, brain_embedding):

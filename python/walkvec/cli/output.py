@@ -19,6 +19,7 @@ _SPECIAL = {
     "comments=False": "--no-comments",
     "bipartite=True": "--bipartite",
     "bipartite=False": "--no-bipartite",
+    "paired=True": "--paired",
     "extended=True": "--extended",
     "weight=None": "--unweighted",
     "set_name=": "--set",

@@ -14,7 +14,7 @@ from walkvec.io.access import edits_only, file_errors, is_path
 from walkvec.io.options import ReadOptions
 
 OWN_COLUMNS = ("scan", "subject", "session", "file")
-RESULT_COLUMNS = ("final_loss", "isolated_regions", "failure", "remarks")
+RESULT_COLUMNS = ("final_loss", "isolated_regions", "total_weight", "failure", "remarks")
 _MISSING = ("", "n/a", "na", "nan", "#n/a", "null", ".")
 # Marks that cannot be those of decimals and thousands, as in 31.01.2024, make text.
 _NUMBER = re.compile(r"[-+]?(\d{1,3}([.,]\d{3})+|\d*)([.,]\d+)?([eE][-+]?\d+)?(?<=\d)")

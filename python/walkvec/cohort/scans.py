@@ -154,12 +154,15 @@ def find_scans(
 ) -> list[Scan]:
     """`ignored` are files and folders that are known not to be scans."""
     skipped = {Path(path).resolve() for path in ignored if is_path(path)}
-    scans = _discover(graphs, pattern, reading, skipped, read_stack)
+    scans = found = _discover(graphs, pattern, reading, skipped, read_stack)
     if not scans:
         raise ValueError("the cohort has no graphs")
     for role, given in (("subject", subjects), ("session", sessions)):
         if given is not None:
-            values = label_array(given).tolist()
+            from walkvec.cohort.values import in_scan_order
+
+            names = [scan.name for scan in found]
+            values = label_array(in_scan_order(given, names, f"{role}s")).tolist()
             if len(values) != len(scans):
                 raise ValueError(f"there are {len(scans):,} graphs but {len(values):,} {role}s")
             scans = [
