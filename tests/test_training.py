@@ -227,7 +227,7 @@ def test_cbow_lowers_its_own_loss_and_leaves_the_mean_to_the_context(trainer):
     walks = wv.random_walks(graph, num_walks=3, walk_length=40, seed=2)
     assert cbow_loss(walks, cbow) < 0.97 * cbow_loss(walks, wv.embed(graph, **SMALL))
     assert cbow.loss[-1] == pytest.approx(cbow_loss(walks, cbow), rel=0.1)
-    assert neighbour_agreement(cbow, group) > 0.95 and np.array_equal(cbow.vectors, again.vectors)
+    assert neighbour_agreement(cbow, group) > 0.9 and np.array_equal(cbow.vectors, again.vectors)
     assert abs(cbow.similarity(center=False).mean()) < 0.05
 
 

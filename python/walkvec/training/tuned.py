@@ -50,10 +50,10 @@ SPECTRAL_START_PASSES = 5
 START_LENGTH = 1.8
 
 # CBOW. After a start from counts it trains on a sample, with so many tokens for each node.
-CBOW_RATES = {"random": 0.2, "spectral": 0.1, "earlier": 0.08}
+CBOW_RATES = {"random": 0.2, "spectral": 0.1, "earlier": 0.025}
 CBOW_VISITS = 800
 SAMPLE_STEPS = 60
-CBOW_SHARPENING = 1.5
+CBOW_SHARPENING = 1.3
 CBOW_MEAN_SHARE = 0.1
 
 # How a stream's work is divided, which changes no result. A task of the larger size fits the
