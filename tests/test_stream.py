@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -184,10 +185,12 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 @on_linux
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_nothing_outlives_an_interrupted_or_killed_caller(ending):
-    def is_training(helper):
-        return any(re.search("memfd:|/dev/shm/", m.path) for m in helper.memory_maps())
+    def is_shared(mapping):
+        return re.search("memfd:|/dev/shm/(?!__KMP)", mapping.path)  # that one is OpenMP's own
 
-    names = set(os.listdir("/dev/shm"))  # noqa: PTH208
+    def is_training(helper):
+        return any(map(is_shared, helper.memory_maps()))
+
     command = [sys.executable, "-c", SCRIPT + "work(3, 10**6)"]
     with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
         try:
@@ -195,10 +198,11 @@ def test_nothing_outlives_an_interrupted_or_killed_caller(ending):
             while len(helpers := caller.children()) < 2 or not all(map(is_training, helpers)):
                 assert time.monotonic() < deadline
                 time.sleep(0.05)
+            shared = [m.path for helper in helpers for m in helper.memory_maps() if is_shared(m)]
             process.send_signal(ending)
             # This ends only once the helpers, which share the pipe, have ended too.
             errors = process.communicate(timeout=20)[1]
         finally:
             process.kill()
     assert errors.count(b"Traceback") == (ending == signal.SIGINT)
-    assert set(os.listdir("/dev/shm")) <= names  # noqa: PTH208
+    assert shared and not any(Path(name).exists() for name in shared)

@@ -1,3 +1,4 @@
+from collections import deque
 from dataclasses import replace
 
 import numpy as np
@@ -58,7 +59,10 @@ def test_counts_and_census_match_the_definition():
     walks = wv.random_walks(
         wv.Graph(random_weights(1), directed=True), walk_length=7, num_walks=30, seed=1
     )
-    corpus, expected = StoredCorpus([walks[:100], walks[100:]], 12), cooccurrences(walks, 12, 4)
+    corpus, expected = (
+        StoredCorpus(deque([walks[:100], walks[100:]]), 12),
+        cooccurrences(walks, 12, 4),
+    )
     counts, ended_early = corpus.count_pairs(4, None, 0, 2, ignore)
     np.testing.assert_allclose((counts + counts.T) / 4, expected)
     np.testing.assert_allclose(corpus.census(4, 2, ignore).pair_weight, expected.sum(axis=1))
@@ -74,7 +78,7 @@ def test_subsampling_keeps_word2vecs_share():
     keep = keep_chances(np.array([9000.0, 990, 10]), 0.01)
     np.testing.assert_allclose(keep, [(90**0.5 + 1) / 90, (9.9**0.5 + 1) / 9.9, 1], 1e-6)
     kept = _core.segments(np.tile(np.arange(3, dtype=np.int32), (50_000, 1)), keep, 1, 1).nodes
-    np.testing.assert_allclose(np.bincount(kept) / 50_000, keep, atol=0.01)
+    np.testing.assert_allclose(np.bincount(kept[kept >= 0]) / 50_000, keep, atol=0.01)
 
 
 @trainers
@@ -153,6 +157,7 @@ def test_a_drawn_seed_is_recorded(brain):
 def test_the_trainer_is_chosen_by_cost():
     chosen = [choose_trainer(SkipGram(), nodes, 800 * nodes) for nodes in (200, 3890, 10_312)]
     assert chosen == ["counts", "counts", "stream"]
+    assert choose_trainer(SkipGram(window=1), 1000, 800_000) == "stream"
 
 
 def test_counts_train_until_the_loss_levels_off():
@@ -205,6 +210,35 @@ def test_a_real_correlation_matrix_is_stable(data):
 def test_the_presets_number_of_walks_stands_where_it_is_enough(brain_embedding):
     assert brain_embedding.settings["num_walks"] == 800
     assert wv.embed(wv.Graph.from_edges(range(50), range(1, 51))).settings["num_walks"] == 10
+
+
+@trainers
+@pytest.mark.parametrize("objective", ["sgns", "cbow"])
+def test_a_warm_start_follows_nodes_that_changed_their_community(trainer, objective):
+    graph, group = planted()
+    order = np.arange(120)
+    order[::30] = np.roll(order[::30], 1)
+    options = SMALL | {"trainer": trainer, "objective": objective}
+    earlier = wv.embed(graph, **options)
+    later = wv.embed(graph.to_numpy()[order][:, order], init=earlier, **options)
+    centres = earlier.features("centered").reshape(4, 30, -1).mean(axis=1)
+    assert np.array_equal((later.features("centered") @ centres.T).argmax(axis=1), group[order])
+
+
+def test_a_start_from_another_method_does_not_stop_on_a_plateau():
+    graph = planted(size=100, inside=0.12, outside=0.005)[0]
+    start = wv.embed(graph, method="prone", dimensions=16, seed=1)
+    cold, warm = (wv.embed(graph, dimensions=16, init=init, seed=1) for init in (None, start))
+    assert warm.loss[-1] < 1.05 * cold.loss[-1]
+
+
+def test_a_list_of_batches_trains_as_one_array_does():
+    walks = wv.random_walks(planted()[0], seed=1)
+    whole, parts = (
+        wv.train(given, trainer="stream", dimensions=4, seed=1)
+        for given in (walks, np.array_split(walks, 50))
+    )
+    assert np.array_equal(whole.vectors, parts.vectors)
 
 
 def cbow_loss(walks, embedding, window=4):

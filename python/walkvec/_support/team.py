@@ -12,6 +12,8 @@ import contextlib
 import os
 import pickle
 import select
+import signal
+import subprocess
 import sys
 import threading
 from collections.abc import Callable
@@ -49,7 +51,7 @@ def _serve(descriptor: int, parent: int, index: int) -> None:
 
     def leave_with_parent() -> None:
         if os.getppid() != parent:
-            os._exit(0)
+            sys.exit()
 
     def wait_for_input() -> bool:
         # The pipe's end is not enough: a fork of the parent may hold it open.
@@ -57,6 +59,8 @@ def _serve(descriptor: int, parent: int, index: int) -> None:
             leave_with_parent()
         return True
 
+    # An orderly exit lets an OpenMP library remove the file that it keeps in /dev/shm.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     wait_for_input()
     with contextlib.suppress(EOFError), os.fdopen(0, "rb", buffering=0) as pipe:
         shapes, job, phase_size = pickle.load(pipe)
@@ -103,8 +107,6 @@ class Team:
         """Call this early, as Python takes a while to start. If it cannot, threads will help."""
         if self.size == 1 or not _can_start_python():
             return
-        import subprocess
-
         # The search path is the caller's, so that a helper runs the same walkvec and numpy.
         code = f"import sys; sys.path[:] = {[str(folder) for folder in sys.path]!r}; "
         code += f"from {__name__} import _serve; _serve(*map(int, sys.argv[1:]))"
@@ -188,8 +190,11 @@ class Team:
     def _stop_processes(self) -> None:
         processes, self._processes = self._processes, []
         for process in processes:
-            process.kill()
+            process.terminate()
         for process in processes:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(_SECONDS_BETWEEN_CHECKS)
+            process.kill()
             process.wait()
             process.stdin.close()
         if self._file:

@@ -103,14 +103,6 @@ def walk_source(graph: Graph, model: Any) -> Callable[[int], Any]:
             )
             for plan in kinds
         ]
-        if len(parts) == 1:
-            return parts[0]
-        width = max(plan[1] for plan in kinds)
-        padded = [
-            np.pad(rows, ((0, 0), (0, width - rows.shape[1])), constant_values=-1)
-            for part in parts
-            for rows in part
-        ]
-        return [np.concatenate(padded)]
+        return parts[0] if len(parts) == 1 else [batch for part in parts for batch in part]
 
     return walks

@@ -10,6 +10,7 @@ import numpy as np
 
 from walkvec._support.checks import Array, check_choice
 from walkvec._support.threads import serial_blas
+from walkvec._support.vectors import nearest_rotation
 from walkvec.embedding.embedding import Embedding, as_embedding
 
 
@@ -19,12 +20,6 @@ def context_map(context: Array, reference_context: Array) -> Array:
     inverse = np.linalg.pinv(reference_context.T.astype(np.float64), 1e-6)
     mapping: Array = context.T @ inverse
     return mapping
-
-
-def _rotation(vectors: Array, target: Array) -> Array:
-    left, _, right = np.linalg.svd((vectors.T @ target).astype(np.float64))
-    rotation: Array = (left @ right).astype(vectors.dtype)
-    return rotation
 
 
 def align(embedding: Embedding, reference: Embedding, *, method: str = "context") -> Embedding:
@@ -66,7 +61,7 @@ def align(embedding: Embedding, reference: Embedding, *, method: str = "context"
                     f"a rotation cannot map {embedding.dimensions} dimensions to "
                     f'{reference.dimensions}; method="context" can'
                 )
-            rotation = _rotation(vectors[shared], reference.vectors[shared])
+            rotation = nearest_rotation(vectors[shared], reference.vectors[shared])
             vectors, context = vectors @ rotation, context @ rotation
     return Embedding(
         vectors,

@@ -20,7 +20,8 @@ class Prone(Vectors):
 
 
 def prepare(graph: Graph, settings: Prone, threads: int) -> Fitter:
-    memory.require(memory_needed(len(graph), settings.dimensions), "ProNE", "use fewer dimensions")
+    size = memory_needed(len(graph), settings.dimensions) + 60 * len(graph.targets)
+    memory.require(size, "ProNE", "use fewer dimensions")
     linked = graph.linked()
     weights = (Graph(graph, directed=False) if graph.directed else graph).to_scipy()
 

@@ -10,24 +10,36 @@ from dataclasses import replace
 
 import numpy as np
 
+from walkvec._support.threads import serial_blas
+from walkvec._support.vectors import nearest_rotation
 from walkvec.training import counts, stream, tuned
 from walkvec.training.objective import Objective
-from walkvec.training.pairs import PairSource
+from walkvec.training.pairs import PairSource, Trainer
 from walkvec.training.run import Fit, Run, WarmStart
 
 
 def fit_from_counts(pairs: PairSource, objective: Objective, run: Run) -> Fit:
-    start = run.start
-    if start is None:
-        first = counts.fit(pairs, replace(objective, cbow=False, epochs=1), run)
-        if first.isolated.all():
-            return first
-        scale = np.float32(tuned.CBOW_SHARPENING)
-        start = WarmStart(first.vectors * scale, first.context * scale, ~first.isolated)
+    first = counts.fit(pairs, replace(objective, cbow=False, epochs=1), run)
+    if first.isolated.all():
+        return first
+    scale = np.float32(tuned.CBOW_SHARPENING)
+    start = WarmStart(first.vectors * scale, first.context * scale, ~first.isolated)
     return stream.fit(pairs, objective, replace(run, start=start), visits=tuned.CBOW_VISITS)
 
 
-def with_mean_in_context(fit: Fit) -> Fit:
+def fit_with(trainer: Trainer, pairs: PairSource, objective: Objective, run: Run) -> Fit:
+    """From earlier vectors, CBOW's steps are too slow to follow a changed graph. So it starts
+    afresh, and is then rotated into their space."""
+    fit = _with_mean_in_context(trainer(pairs, objective, replace(run, start=None)))
+    if run.start is None:
+        return fit
+    with serial_blas():
+        shared = run.start.known & ~fit.isolated
+        rotation = nearest_rotation(fit.vectors[shared], run.start.vectors[shared])
+        return replace(fit, vectors=fit.vectors @ rotation, context=fit.context @ rotation)
+
+
+def _with_mean_in_context(fit: Fit) -> Fit:
     """The same scores, with most of W's mean moved to W', where word2vec's own steps leave it.
 
     Plain cosines are then as informative as centred ones, which cepy's users rely on.

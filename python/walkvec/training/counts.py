@@ -77,6 +77,16 @@ def _met_another(counts: Array, symmetric: bool) -> Array:
     return met
 
 
+def _loss_by_chance(objective: Objective, nodes: int) -> float:
+    """The loss of vectors that know nothing, on a graph whose nodes are equally frequent."""
+    negatives = objective.negative_samples
+    return float(
+        np.log(nodes)
+        if objective.softmax
+        else np.log1p(negatives) + negatives * np.log1p(1 / negatives)
+    )
+
+
 def _descend(
     loss: CountLoss,
     table: Array,
@@ -91,7 +101,8 @@ def _descend(
     learnt = vectors if objective.tied else table.reshape(-1, objective.dimensions)
     optimizer = RowOptimizer(learnt, np.zeros(len(learnt), np.float32), betas=tuned.ADAM_BETAS)
     # Small problems can afford to converge further.
-    tolerance = np.interp(nodes, *tuned.LOSS_TOLERANCE)
+    by_chance = _loss_by_chance(objective, nodes)
+    tolerance = np.interp(nodes, *tuned.LOSS_TOLERANCE) * by_chance
     history: list[float] = []
     step, steady, last = 0, np.inf, np.inf
     # Adam's steps ignore the size of the gradient, so they follow that of the vectors instead.
@@ -99,12 +110,15 @@ def _descend(
     while step < last:
         measure = step % tuned.STEPS_PER_LOSS == 0 and step < steady
         if (value := loss.gradient(vectors, context, gradient, measure=measure)) is not None:
-            if history and value > history[-1] * (1 + tolerance / 2):
+            if history and value > history[-1] + tolerance / 2:
                 peak_rate *= tuned.RATE_AFTER_RISE
             history.append(value)
             # Three values, since two may agree by chance while the loss swings.
-            level = len(history) > 2 and np.ptp(history[-3:]) < tolerance * value
-            level = level and step >= fewest_steps
+            level = len(history) > 2 and np.ptp(history[-3:]) < tolerance
+            # Above chance it is on a plateau, unless W is W', which may not get below.
+            level = (
+                level and step >= fewest_steps and (objective.tied or value < by_chance + tolerance)
+            )
             if steady == np.inf and (level or step >= tuned.MOST_COUNT_STEPS):
                 steady = step * objective.epochs
                 last = steady * (1 + tuned.COOLING_SHARE)

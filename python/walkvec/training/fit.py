@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
 
 from walkvec._support import memory
 from walkvec.training import cbow, counts, stream, tuned
 from walkvec.training.objective import Objective
-from walkvec.training.pairs import PairSource
+from walkvec.training.pairs import PairSource, Trainer
 from walkvec.training.run import Fit, Run
-from walkvec.training.settings import NegativeSampling
-
-Trainer = Callable[[PairSource, Objective, Run], Fit]
+from walkvec.training.settings import NegativeSampling, SkipGram
 
 
 def _trainer(name: str, objective: Objective, device: str | None) -> Trainer:
@@ -41,6 +38,9 @@ def choose_trainer(settings: NegativeSampling, nodes: int, tokens: int) -> str:
         return "counts"
     if wanted != "auto":
         return wanted
+    if isinstance(settings, SkipGram) and settings.window == 1:
+        # Counts would fit each edge's own noise, which the stream's smooth start prevents.
+        return "counts" if nodes <= tuned.MOST_NODES_AT_WINDOW_1 else "stream"
     on_counts = tuned.USUAL_COUNT_STEPS * nodes**2
     streamed = tuned.PAIRS_PER_TOKEN * tokens
     cheap = not too_large and on_counts < tuned.COUNTS_MAY_BE_SLOWER_BY * streamed
@@ -66,7 +66,7 @@ def fit_pairs(
     objective = objective or settings.terms()
     trainer = choose_trainer(settings, pairs.n_nodes, pairs.tokens)
     require_memory(trainer, pairs.n_nodes, objective.dimensions)
-    fit = _trainer(trainer, objective, settings.device)(pairs, objective, run)
-    if objective.cbow and trainer != "gensim" and run.start is None:
-        fit = cbow.with_mean_in_context(fit)
-    return fit.finding(trainer=trainer)
+    train = _trainer(trainer, objective, settings.device)
+    if objective.cbow and trainer != "gensim":
+        train = partial(cbow.fit_with, train)
+    return train(pairs, objective, run).finding(trainer=trainer)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +15,7 @@ from walkvec._support.threads import Map, slices
 from walkvec.graph import Graph
 from walkvec.training import tuned
 from walkvec.training.objective import Objective, keep_chances
-from walkvec.training.run import Run
+from walkvec.training.run import Fit, Run
 from walkvec.walks import Walker
 from walkvec.walks.corpus import Census, Corpus, WalkedCorpus
 
@@ -56,6 +57,9 @@ class PairSource(ABC):
 
     @abstractmethod
     def sequences(self, objective: Objective, run: Run) -> Sequences: ...
+
+
+Trainer = Callable[[PairSource, Objective, Run], Fit]
 
 
 def _in_either_order(forward: Array, map_: Map) -> Array:

@@ -32,7 +32,7 @@ class SplitMatrix:
     """A sparse matrix in blocks of rows, whose products threads share."""
 
     def __init__(self, matrix: Any, map_: Map) -> None:
-        values = matrix.data.astype(np.float32)
+        values = matrix.data.astype(np.float32, copy=False)
         work = matrix.indptr + 4 * np.arange(len(matrix.indptr))
         ends = np.unique(
             [*work.searchsorted(np.arange(0, work[-1], _EDGES_PER_TASK)), len(work) - 1]
@@ -61,11 +61,9 @@ def _row_shares(matrix: Any) -> Any:
 
 def edge_scores(weights: Any) -> Any:
     """For each edge, the log of its share of its source over its target's chance as noise."""
-    scores = _row_shares(weights)
-    noise = noise_distribution(scores.sum(axis=0))
-    scores.data = np.log(
-        np.maximum(scores.data, 1e-300) / np.maximum(noise[scores.indices], 1e-300)
-    )
+    scores, least = _row_shares(weights), np.finfo(weights.dtype).tiny
+    noise = np.log(np.maximum(noise_distribution(scores.sum(axis=0)), least)).astype(np.float32)
+    scores.data = np.log(np.maximum(scores.data, least)).astype(np.float32) - noise[scores.indices]
     return scores
 
 
@@ -120,9 +118,10 @@ def spectral_vectors(
 
     made = map_(lambda make: make(), [scores, walk])
     forward, backward, steps = (SplitMatrix(matrix, map_) for both in made for matrix in both)
-    left, values, _ = randomized_svd(
+    del made
+    left, values = randomized_svd(
         forward.times, backward.times, weights.shape[0], dimensions, passes, rng, map_
-    )
+    )[:2]
     roots, blocks = np.sqrt(values), slices(len(left), 2**11)
     map_(lambda rows: np.copyto(left[rows], unit_rows(left[rows] * roots)), blocks)
     smooth = propagate(steps, left, filter_coefficients(tuned.PRONE_DEGREE))
@@ -137,4 +136,5 @@ def spectral_vectors(
 
 
 def memory_needed(nodes: int, dimensions: int) -> int:
-    return 24 * nodes * (dimensions + 10)
+    """For the vectors. The matrices take about 60 bytes for each edge besides."""
+    return 20 * nodes * (dimensions + 10)

@@ -28,13 +28,14 @@ _TASKS = 64
 def kind_of_start(source: Sequences, objective: Objective, run: Run) -> Start:
     if run.start:
         return "earlier"
-    # Where neighbours are the only pairs, W' need not resemble W.
-    has_window = min(objective.window, source.corpus.length - 1) > 1
-    return (
-        "spectral"
-        if has_window and objective.dimensions > 2 and source.census.met.any()
-        else "random"
-    )
+    # LINE's pairs are single edges, and its two orders differ by what they make of them.
+    has_walks = source.corpus.length > 2 and source.census.met.any()
+    return "spectral" if has_walks and objective.dimensions > 2 else "random"
+
+
+def spectral_rank(nodes: int, dimensions: int) -> int:
+    """The last dimension is for the frequencies. On the largest graphs, memory sets the limit."""
+    return min(dimensions - 1, max(32, tuned.MOST_START_NUMBERS // nodes))
 
 
 def _step_keys(fetch: Fetch) -> Array:
@@ -44,9 +45,9 @@ def _step_keys(fetch: Fetch) -> Array:
     keys: Array = np.minimum(walks[:, :-1], walks[:, 1:], dtype=np.int64)
     keys <<= 32
     keys |= np.maximum(walks[:, :-1], walks[:, 1:])
-    keys = keys[moved]
-    keys.sort()
-    return keys
+    steps: Array = keys[moved]
+    steps.sort()
+    return steps
 
 
 def _step_counts(source: Sequences, map_: Map) -> Any:
@@ -62,11 +63,13 @@ def _step_counts(source: Sequences, map_: Map) -> Any:
 
     def count(part: int) -> tuple[Array, Array]:
         pieces = [keys[cut[part] : cut[part + 1]] for keys, cut in zip(batches, cuts, strict=True)]
-        return np.unique(np.concatenate(pieces), return_counts=True)
+        counted: tuple[Array, Array] = np.unique(np.concatenate(pieces), return_counts=True)
+        return counted
 
     keys, counts = map(np.concatenate, zip(*map_(count, range(len(batches))), strict=True))
     offsets = keys.searchsorted(np.arange(nodes + 1, dtype=np.int64) << 32).astype(np.int32)
     upper = csr_array((counts.astype(np.float32), keys.astype(np.int32), offsets), (nodes, nodes))
+    del batches[:], keys
     return upper + upper.T
 
 
@@ -85,7 +88,8 @@ def fill_start(table: Array, source: Sequences, objective: Objective, run: Run, 
         and (steps := _step_counts(source, map_)).nnz
     ):
         rng = seeds.generator(run.seed, seeds.TRAINING, 3)
-        spectral = spectral_vectors(steps, dimensions - 1, tuned.SPECTRAL_START_PASSES, rng, map_)
+        rank = spectral_rank(len(table), dimensions)
+        spectral = spectral_vectors(steps, rank, tuned.SPECTRAL_START_PASSES, rng, map_)
         mean = spectral[:: 1 + len(spectral) // 2**14].mean(axis=0)
     # Two nodes that meet only by chance are best scored by the context's frequency alone.
     # Starting there spares the large early gradients, which Adagrad would never forget.
@@ -98,7 +102,7 @@ def fill_start(table: Array, source: Sequences, objective: Objective, run: Run, 
         uniform = rng.random((len(part), dimensions), np.float32)
         np.multiply(uniform - 0.5, tuned.START_SPREAD / dimensions**0.5, out=part[:, 0])
         if spectral is not None:
-            part[:, :, :-1] += (tuned.START_LENGTH * (spectral[nodes] - mean))[:, None]
+            part[:, :, :rank] += (tuned.START_LENGTH * (spectral[nodes] - mean))[:, None]
         if not objective.tied and dimensions > 2:
             part[:, 0, -1], part[:, 1, -1] = 1, chance_scores[nodes]
 

@@ -17,7 +17,7 @@ from walkvec.training.objective import Objective
 from walkvec.training.pairs import PairSource, Sequences
 from walkvec.training.run import Findings, Fit, Run
 from walkvec.training.schedule import Schedule, noise_ratios, rounds
-from walkvec.training.start import fill_start, kind_of_start
+from walkvec.training.start import fill_start, kind_of_start, spectral_rank
 from walkvec.training.steps import StepGroups, Steps
 
 # The walks of so many tokens are made at a time, between runs of steps.
@@ -109,8 +109,6 @@ def fit(pairs: PairSource, objective: Objective, run: Run, visits: float = np.in
 
 
 def memory_needed(nodes: int, dimensions: int) -> int:
-    return (
-        spectral.memory_needed(nodes, dimensions)
-        + nodes * (8 * dimensions + 100)
-        + 2 * 10**6 * dimensions
-    )
+    """The start with its sample of steps, or later the table and its copy."""
+    start = spectral.memory_needed(nodes, spectral_rank(nodes, dimensions)) + 2000 * nodes
+    return max(start, nodes * (16 * dimensions + 100)) + 2 * 10**6 * dimensions

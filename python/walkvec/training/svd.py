@@ -26,10 +26,10 @@ def gram(tall: Array, map_: Map = serial_map) -> Array:
 
 
 def times_small(tall: Array, small: Array, map_: Map = serial_map) -> Array:
-    result, small = np.empty((len(tall), small.shape[1]), tall.dtype), small.astype(tall.dtype)
-    map_(
-        lambda rows: np.matmul(tall[rows], small, out=result[rows]), slices(len(tall), _BLOCK_ROWS)
-    )
+    """`tall @ small`, which overwrites `tall` if it has the same shape."""
+    shape, small = (len(tall), small.shape[1]), small.astype(tall.dtype)
+    result = tall if shape == tall.shape else np.empty(shape, tall.dtype)
+    map_(lambda rows: np.copyto(result[rows], tall[rows] @ small), slices(len(tall), _BLOCK_ROWS))
     return result
 
 
@@ -57,9 +57,11 @@ def randomized_svd(
     map_: Map = serial_map,
 ) -> tuple[Array, Array, Array]:
     """Left vectors, values and right vectors of a square matrix, in float32."""
-    right = rng.random((size, min(size, rank + 10 + rank // 4)), np.float32) - np.float32(0.5)
+    right = rng.random((size, min(size, rank + 10 + rank // 4)), np.float32)
+    right -= 0.5
     for _ in range(passes):
         left = _orthonormal(times(right), map_)
+        del right  # on a large graph these arrays are most of the memory
         right = transposed_times(left)
     # Now the matrix is close to left @ right.T, and right holds the singular values.
     values, axes = principal_axes(right, rank, map_)

@@ -7,6 +7,7 @@ None that changes a result depends on the machine, so a seed means the same ever
 # stream does for one token, and counts win in quality, so they may take somewhat longer.
 ALWAYS_COUNTS = 1000
 MOST_NODES_ON_COUNTS = 8192
+MOST_NODES_AT_WINDOW_1 = 300
 PAIRS_PER_TOKEN = 75
 COUNTS_MAY_BE_SLOWER_BY = 1.25
 
@@ -27,8 +28,9 @@ COUNT_RATE = 0.07
 RATE_AFTER_RISE = 0.7
 ADAM_BETAS = 0.6, 0.95
 STEPS_PER_LOSS = 3
-# The loss has levelled off when it varies by less than this share, by the number of nodes.
-LOSS_TOLERANCE = (1000, 3000), (0.004, 0.02)
+# The loss has levelled off when it varies by less than this share of the loss by chance, which
+# rises with the number of nodes.
+LOSS_TOLERANCE = (400, 3000), (0.0025, 0.016)
 COOLING_SHARE = 0.5
 FEWEST_WARM_STEPS = 18
 USUAL_COUNT_STEPS = 14
@@ -48,9 +50,10 @@ START_SPREAD = 0.1
 START_VISITS = 160
 SPECTRAL_START_PASSES = 5
 START_LENGTH = 1.8
+MOST_START_NUMBERS = 2**26
 
 # CBOW. After a start from counts it trains on a sample, with so many tokens for each node.
-CBOW_RATES = {"random": 0.2, "spectral": 0.1, "earlier": 0.025}
+CBOW_RATES = {"random": 0.2, "spectral": 0.05, "earlier": 0.025}
 CBOW_VISITS = 800
 SAMPLE_STEPS = 60
 CBOW_SHARPENING = 1.3

@@ -140,6 +140,18 @@ def _walk_array(walks: Any) -> Array:
     return np.ascontiguousarray(walks, np.int32)
 
 
+def stacked(batches: list[Array]) -> Array:
+    """One array of all the walks, padded to the longest."""
+    length = max(batch.shape[1] for batch in batches)
+    widths = (((0, 0), (0, length - batch.shape[1])) for batch in batches)
+    return np.concatenate(
+        [
+            np.pad(batch, width, constant_values=-1)
+            for batch, width in zip(batches, widths, strict=True)
+        ]
+    )
+
+
 class StoredCorpus(Corpus):
     """One array of walks, or batches of them that can be iterated again."""
 
@@ -153,6 +165,9 @@ class StoredCorpus(Corpus):
             isinstance(walks, list | tuple) and bool(walks) and np.ndim(walks[0]) == 1
         )
         self._batches: Iterable[Any] = [_walk_array(walks)] if one_array else walks
+        if isinstance(walks, list | tuple) and len(walks) > 1 and not one_array:
+            # Walks are shuffled within a batch, and a batch may hold those of one node.
+            self._batches = [stacked(list(map(_walk_array, walks)))]
         self.n_walks = self.tokens = self.length = 0
         largest = -1
         for batch in self._arrays():
