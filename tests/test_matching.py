@@ -65,6 +65,9 @@ def test_commands_take_ids_or_names_and_carry_the_table(cli, files, write):
     links = pd.read_csv("l.csv")
     assert set(links["source"]) == {"S5", "S6"}
     assert links["target_locus"].tolist() == GROUP[links["target_id"]].tolist()
+    cli("convert", "e.npz", *files[1:], "-o", "named.npz")
+    cli("predict-links", "g.txt", "--embedding", "named.npz", "--from", "S6", "-o", "l.csv")
+    assert set(pd.read_csv("l.csv")["source"]) == {6}
     cli("walk", *files, "--starts", "7", "--num-walks", 1, "-o", "w.txt")
     assert pd.read_csv("w.txt", sep=" ", header=None)[0].tolist() == ["S7"]
 

@@ -135,7 +135,7 @@ def walk(path: str, output: str | None, starts: str | None, **arguments: Any) ->
     note(f"wrote {count(batches.job.n_walks, 'walk')} to {output}: {used}")
 
 
-def typed_nodes(graph: wv.Graph, text: str) -> list[Any]:
+def typed_nodes(graph: wv.Graph | wv.Embedding, text: str) -> list[Any]:
     """Labels, ids or names that were typed with commas between them."""
     return [text] if graph.lookup([text])[0] >= 0 else [name.strip() for name in text.split(",")]
 

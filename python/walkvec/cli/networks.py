@@ -157,9 +157,11 @@ def predict_links(path: str, sources: str | None, **arguments: Any) -> None:
     """
     optional("sklearn", "sklearn")
     graph = _start(path, arguments)
-    nodes = sources and graph.nodes[graph.index(typed_nodes(graph, sources))]
+    saved = arguments["embedding"] and _embedding(graph, arguments)
+    named = saved or graph  # a saved embedding may have a node table of its own
+    nodes = sources and graph.nodes[named.index(typed_nodes(named, sources))]
     options = _given(arguments, "top", "kind", "seed", "progress")
-    table = wv.evaluate.predict_links(graph, _embedding(graph, arguments), nodes=nodes, **options)
+    table = wv.evaluate.predict_links(graph, saved or fit(graph, arguments), nodes=nodes, **options)
     show_table(table, arguments["output"], rows=20 if arguments["output"] else None)
 
 

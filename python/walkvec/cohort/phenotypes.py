@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from typing import Any
 
 import pandas as pd
@@ -30,11 +31,16 @@ def id_key(value: Any) -> str:
     return number[1] if number else text
 
 
+def _cell(text: str) -> str | None:
+    """None for a missing value, and a number such as 52 000 in plain digits."""
+    if re.fullmatch(r"[-+]?([1-9]\d{0,2}(\s\d{3})+|\d+)([.,]\d+)?", text.replace("\uff0e", ".")):
+        return unicodedata.normalize("NFKC", text).replace(" ", "")
+    return None if text.lower() in _MISSING else text
+
+
 def _typed(values: list[Any], name: str, marks: Marks = (None, None)) -> pd.Series[Any]:
     """Numbers if every value that is there is one, else text."""
-    column = pd.Series(
-        [None if isinstance(v, str) and v.lower() in _MISSING else v for v in values], dtype=object
-    )
+    column = pd.Series([_cell(v) if isinstance(v, str) else v for v in values], dtype=object)
     present = column.dropna()
     if any(re.fullmatch(r"0\d+", str(value)) for value in present):
         return column

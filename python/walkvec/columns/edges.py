@@ -19,7 +19,7 @@ _SIDES: list[tuple[str, ...]] = [
     ("presynaptic", "postsynaptic"), ("bait", "prey"), ("tf", "target"), ("regulator", "target"),
     ("origin", "destination"), ("sender", "receiver"), ("citing", "cited"), ("orig", "dest"),
     ("source", "dest"), ("source", "sink"), ("src", "trg"), ("follower", "followee"),
-    ("follower", "followed"),
+    ("follower", "followed"), ("ligand", "receptor"), ("regulator", "regulated"),
 ]  # fmt: skip
 # These say too little without a stem. A third of the series, as in gene3, undoes the pair.
 _MARKS: list[tuple[str, ...]] = [
@@ -29,7 +29,7 @@ _MARKS: list[tuple[str, ...]] = [
 _STEMS = [
     "", "officialsymbol(interactor|for)?", "ids?interactor", f"{NODE}?index", "node", "protein",
     NODE, f"({NODE}|item|string|root|body)?id", f"({NODE}|preferred)?(name|symbol|label)",
-    "col(umn)?|var",
+    "col(umn)?|var|participant",
 ]  # fmt: skip
 _NOT_AN_END = ("weight", "strength", "distance", "significance", "time", "relation")
 
@@ -120,13 +120,20 @@ def _look_like_times(values: list[float]) -> bool:
     return unix or (whole and any(1900 * n <= low and high <= 2100 * n for n in (1, 10_000)))
 
 
+def _look_like_p_values(values: list[float]) -> bool:
+    """Most are tiny, and they lie many powers of ten apart, as BLAST's do."""
+    tiny = [value for value in values if 0 < value < 1e-8]
+    return 2 * len(tiny) > len(values) and max(values) > 1e12 * min(tiny)
+
+
 def _unnamed_weight(samples: Sequence[Sample], others: list[int]) -> Any:
-    """The third of three unnamed columns holds weights, unless they are years, dates or times."""
+    """The third of three unnamed columns holds weights, unless they look like times or p-values."""
     if len(others) != 1 or not (values := samples[others[0]]):
         return choose_weight([place for place in others if samples[place]])
-    if _look_like_times(values):
+    if (times := _look_like_times(values)) or _look_like_p_values(values):
+        kind = "times" if times else "p-values, e-values"
         raise ValueError(
-            f"column {others[0]} ({values[0]:.0f}) may hold times or weights; pass "
+            f"column {others[0]} ({values[0]:.15g}) may hold {kind} or weights; pass "
             f"weight=None to ignore it, or weight={others[0]} to use it"
         )
     return others[0]

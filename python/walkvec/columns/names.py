@@ -18,7 +18,7 @@ _COUNTED = "(synapse|syn|fib(er|re)|streamline|tract|contact|interaction|connect
 # Patterns for a whole `simplified` name. A role's likelier patterns come first.
 ROLES = {
     "id": ["nodeindex", "id", f"({NODE}|label|stringprotein|proteinexternal)id", "index", "roi",
-           "node", "number", "label"],
+           "node", "number", "label", "(roi|region|parcel|label)(index|number|label)"],
     "name": ["name", f"({NODE}|label|preferred|dn|shared)name", "fulllabel", "labels?", "region",
              "structure", "(gene)?symbol", "roi", "node", "names|regions|nodes|gene|protein"],
     "hemisphere": ["(dn)?hemisphere", "hemi", "side"],

@@ -270,6 +270,8 @@ class Embedding(Labelled):
             raise ValueError("loss and stability must be one-dimensional")
         if not embedding.vectors.size:
             raise ValueError("it holds no vectors")
+        if not (np.isfinite(embedding.vectors).all() and np.isfinite(embedding.context).all()):
+            raise ValueError("some of its vectors are not finite")
         return embedding
 
 

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from walkvec._support import seeds
-from walkvec._support.checks import Array, check_float, check_int, count, notice, preview
+from walkvec._support.checks import Array, check_float, check_int, count, notice, preview, show
 from walkvec._support.extras import optional
 from walkvec._support.threads import serial_blas
+from walkvec.columns.names import has_role
 from walkvec.embedding import Embedding
 from walkvec.evaluate.common import logistic, read_if_file, summary
 from walkvec.graph import as_graph
@@ -19,7 +20,7 @@ from walkvec.graph.labels import Labelled
 from walkvec.io.annotations import label_columns, read_labels
 
 
-def _from_frame(frame: pd.DataFrame) -> Any:
+def _from_frame(frame: pd.DataFrame, nodes: Labelled) -> Any:
     """A table of 0s and 1s by node, a column of classes by node, or columns of both."""
     if frame.shape[1] == 1:
         return frame.iloc[:, 0]
@@ -28,8 +29,24 @@ def _from_frame(frame: pd.DataFrame) -> Any:
             node: list(frame.columns[own > 0])
             for node, own in zip(frame.index, frame.to_numpy(), strict=True)
         }
-    node, place = label_columns(frame.columns.tolist(), None)
+    node, place = label_columns(names := frame.columns.tolist(), None)
+    if not has_role(names[node], "gene", "id"):
+        labelled = frame.index.name is not None or frame.index.dtype.kind not in "iu"
+        if labelled and (nodes.lookup(frame.index) >= 0).any():
+            return frame.iloc[:, place]
+        # Rows that repeat show a measure, such as the degree, where the nodes would be.
+        if frame.iloc[:, [node, place]].astype(str).duplicated().mean() > 0.25:
+            raise ValueError(
+                f"the nodes may be the index or the column {show(names[node])}; "
+                'name one of them "node", or pass a Series of classes by node'
+            )
     return pd.Series(frame.iloc[:, place].to_numpy(), frame.iloc[:, node])
+
+
+def _are_pairs(values: Any, nodes: Labelled) -> bool:
+    """Whether each value is another node and then its class, and not two classes."""
+    firsts = [own[0] for own in values if isinstance(own, list | tuple) and len(own) == 2]
+    return len({*nodes.lookup(firsts).tolist()} - {-1}) == len(values)
 
 
 def class_matrix(labels: Any, nodes: Labelled, **reading: Any) -> Array:
@@ -37,7 +54,7 @@ def class_matrix(labels: Any, nodes: Labelled, **reading: Any) -> Array:
     labels = read_if_file(labels, read_labels, reading)
     size = len(nodes.nodes)
     values: Any
-    labels = _from_frame(labels) if hasattr(labels, "columns") else labels
+    labels = _from_frame(labels, nodes) if hasattr(labels, "columns") else labels
     if hasattr(labels, "items") and not hasattr(labels, "toarray"):
         names, values = zip(*labels.items(), strict=True)
         rows = nodes.lookup(names, any_case=True)
@@ -60,7 +77,14 @@ def class_matrix(labels: Any, nodes: Labelled, **reading: Any) -> Array:
             nodes.require_order("the matrix of labels")
         rows = np.arange(size)
         if isinstance(values, np.ndarray) and values.ndim == 2 and values.shape[1] > 1:
+            if not np.isin(values, (0, 1)).all():
+                raise ValueError(
+                    "a matrix of labels holds 0 or 1 for each node and class; "
+                    "for pairs of a node and its class, pass dict(labels)"
+                )
             values = [np.flatnonzero(row).tolist() for row in values]
+        elif _are_pairs(values, nodes):
+            raise ValueError("labels pairs each node with a class; pass dict(labels)")
     places: dict[Any, int] = {}
     found = [
         (row, places.setdefault(name, len(places)))

@@ -130,6 +130,8 @@ class Labelled:
         A name that several nodes share finds none of them.
         """
         names = names.tolist() if isinstance(names, np.ndarray) else list(names)
+        if self.nodes.dtype != object and any(isinstance(n, bool | np.bool_) for n in names[:1]):
+            raise TypeError("True and False are no nodes; for a mask, pass nodes[mask]")
         rows = self.find(names)
         for spelled in (str, _folded) if any_case else (str,):
             for spellings in self._spellings() if (rows < 0).any() else []:
@@ -168,11 +170,16 @@ class Labelled:
         back = other.lookup(self.nodes)
         if np.array_equal(np.sort(back), np.arange(len(other.nodes))):
             return np.argsort(back)
-        mismatch = difference(self.nodes.tolist(), other.nodes.tolist(), names)
+        # Either side may know the other's nodes by their ids or names.
+        own = np.setdiff1d(every[back < 0], rows)
+        others = np.setdiff1d(np.flatnonzero(rows < 0), back)
+        mismatch = difference(self.nodes[own].tolist(), other.nodes[others].tolist(), names)
         raise ValueError(f"the nodes differ; {mismatch}")
 
     def in_node_order(self, values: Any, argument: str, default: Any = _REQUIRED) -> list[Any]:
         """A value for each node: by label from a mapping, Series or DataFrame, else as listed."""
+        if hasattr(values, "columns") and values.shape[1] == 1:
+            values = values.iloc[:, 0]
         if hasattr(values, "columns"):
             pairs = list(zip(values.index, values.to_numpy(), strict=True))
         elif hasattr(values, "items"):

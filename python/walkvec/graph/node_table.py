@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from walkvec._support.checks import count, notice, preview
+from walkvec._support.checks import count, notice, preview, show
 from walkvec.columns.names import notice_lookalikes, place_of, simplified, with_role
 from walkvec.graph.inputs import RawGraph, reordered
 from walkvec.graph.labels import Labelled, difference, distinct_labels, label_array, repeated
@@ -95,6 +95,12 @@ def _by_label(labels: list[Any], table: Columns, length: int) -> list[int | None
     if by_position:
         first = int(min(labels) > 0)
         key = list(range(first, first + length))
+        for name, values in table.items():
+            if values != key and {*map(str, values)} == {*texts}:
+                raise ValueError(
+                    f"the node table may follow its lines or its column {show(name)}; "
+                    f"pass node_id_column={show(name)}, or give it a column 'id'"
+                )
     if twice := repeated(key):
         raise ValueError(f"the node table repeats {preview(twice)}")
     place = {str(value): number for number, value in enumerate(key)}
@@ -129,6 +135,9 @@ def _with_table(raw: RawGraph, table: Any) -> RawGraph:
             "choose them with node_id_column= and node_name_column="
         )
     labels, length = raw.labels, lengths.pop()
+    index = getattr(table, "index", np.empty(0)).tolist()
+    if labels is not None and "id" not in columns and {*index} == {*labels.tolist()}:
+        columns = columns if {*columns["name"]} == {*index} else {"id": index} | columns
     if twice := repeated(columns.get("id", [])):
         raise ValueError(f"the node table repeats the ids {preview(twice)}")
     # A lookup table starts with the voxels that belong to no region.

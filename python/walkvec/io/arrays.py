@@ -27,6 +27,8 @@ from walkvec.io.options import ReadOptions, choose
 
 # QSIRecon puts the atlas before each name.
 _NAMES = re.compile("names?|nodes|labels|regions|.*(region|roi|node|parcel)(labels|names)")
+SERIES = "time series"
+"""The key of an array that is no matrix, even if it is square."""
 
 
 class Stack(list[Any]):
@@ -219,6 +221,8 @@ def read_arrays(path: Path, form: Format, options: ReadOptions) -> Stack:
     as_edges = options.layout == "edges"
     key, array, arrays = choose_array(path, form, options, square=not as_edges)
     said = f"{'edge list' if as_edges else 'matrix'}{f' {key!r}' if key else ''} in {form.name}"
+    if key == SERIES:
+        raise ValueError("it holds time series, not a graph; correlate them first")
     if as_edges:
         return Stack([lambda: replace(_edge_array(array, options), form=said)])
     options.allow_only(("key", "layout", "decimal"), "a matrix")

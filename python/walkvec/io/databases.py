@@ -58,7 +58,10 @@ class Selection:
         def places(pattern: str) -> list[int]:
             return [place for place, key in enumerate(keys) if re.fullmatch(pattern, key)]
 
-        self._species, self._negative = places(_SPECIES), places("negative")
+        self._species = places(_SPECIES)
+        # KGX marks the statements that deny their relation.
+        negated = [p for p, name in enumerate(self._names) if simplified(name) == "negated"]
+        self._negative = places("negative") + negated
         self._kinds = places("experimentalsystemtype|interactiontypes?")
         # A cell of MITAB lists terms such as taxid:9606(human), and any part of one will do.
         form = r'(^|[|:("])(%s)($|[|()"])' if places("ids?interactora") else "^(%s)$"
@@ -76,7 +79,7 @@ class Selection:
 
     def kept(self, columns: Mapping[int, Any]) -> Array | None:
         """Whether each row is an edge, or None if all are."""
-        if not (self._wanted or self._ends):
+        if not (self._wanted or self._ends or self._negative):
             return None
         size = len(next(iter(columns.values())))
         asked, unnamed, denied = np.ones(size, bool), np.zeros(size, bool), np.zeros(size, bool)

@@ -141,7 +141,9 @@ def _with_header(table: Table, layout: str) -> Table:
         table = replace(table, options=replace(options, header=True))
     chosen = zip((options.source, options.target), (0, 1 + (layout == "sif")), strict=True)
     places = [int(str(given)) if str(given).isdecimal() else usual for given, usual in chosen]
-    return table.with_header(places, sure=layout == "edges")
+    # Above other words, "relation" or "interaction" names its column.
+    titled = has_role(first.cell(1), "relation") and first[1] not in column(table.sample[1:], 1)
+    return table.with_header(places, sure=layout == "edges" or titled)
 
 
 def _attribute(table: Table) -> str | None:
@@ -154,6 +156,18 @@ def _attribute(table: Table) -> str | None:
     return str(keys[place_of(weight, keys, 0)])
 
 
+def _refuse_joined_neighbours(rows: Sequence[Row]) -> None:
+    """As in "a<tab>b,c", where the cell b,c is no node but its parts are."""
+    nodes = {*column(rows, 0)}
+    for row in rows if max(map(len, rows)) == 2 else []:
+        parts = {*re.split(r"[ ,;|]+", row.cell(1).strip("[]"))}
+        if len(parts) > 1 and parts <= nodes and row[1] not in nodes:
+            raise ValueError(
+                f"line {row.line} lists its neighbours in one cell ({show(row[1])}); "
+                "separate them as they are separated from their node"
+            )
+
+
 def _roles(table: Table, layout: str) -> tuple[Sequence[str] | None, int, EdgeColumns]:
     """The names of the columns, their number and their roles."""
     options, rows = table.options, table.sample
@@ -164,6 +178,7 @@ def _roles(table: Table, layout: str) -> tuple[Sequence[str] | None, int, EdgeCo
         if any(cell.startswith("{") and cell.endswith("}") for row in rows for cell in row):
             raise ValueError("it holds NetworkX's attribute dicts; write it with write_edgelist")
         if layout == "adjacency":
+            _refuse_joined_neighbours(rows)
             return None, 2, EdgeColumns(0, 1)
         names = ["source", "relation", "target"]
         if options.weight in (None, AUTOMATIC):
@@ -205,13 +220,20 @@ def read_edges(table: Table, layout: str) -> RawGraph:
     if (
         layout == "sif"
         and table.names
-        and (table.options.chosen_columns or named_ends(table.names) != [(0, 2)])
+        and (
+            table.options.chosen_columns
+            or len(table.names) > 3
+            or named_ends(table.names) != [(0, 2)]
+        )
     ):
         layout = "edges"  # an ordinary table under SIF's name
     attribute = _attribute(table) if table.text.has_attributes else None
     if table.text.has_attributes:
         table = replace(table, options=replace(table.options, weight=attribute and 2))
     options, (names, width, roles) = table.options, _roles(table, layout)
+    comments = [own.lstrip("#% ") for own in table.text.comment_lines.values()]
+    if any(re.match("bip ", comment) for comment in comments):  # as KONECT says it
+        roles = replace(roles, one_id_space=False)
     edges, decimal, rows = _Edges(names, width, roles, options), options.decimal, table.sample
     if roles.weight is not None and decimal is None and not attribute:
         # The first lines decide for every piece, unless they leave it open.
@@ -220,7 +242,6 @@ def read_edges(table: Table, layout: str) -> RawGraph:
             decimal = values.decimal_mark(cells, table.text.delimiter, str)
     parser = Parser(table, width, edges.wanted, edges.required, layout, attribute or "weight")
     raw = edges.read(parser.pieces(), (table.text.delimiter, decimal))
-    comments = (own.lstrip("#% ") for own in table.text.comment_lines.values())
     return replace(
         raw,
         called_directed=any(re.match("Directed graph|asym ", comment) for comment in comments),

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from walkvec._support.checks import preview
+from walkvec._support.checks import notice, preview
 from walkvec._support.files import PathLike
 from walkvec.columns.names import has_role, notice_lookalikes, place_of, simplified, with_role
 from walkvec.graph.labels import repeated
@@ -47,7 +47,7 @@ def _lines(path: Path, options: SetOptions, comment: str) -> list[Row]:
     return [row for row in rows if row]
 
 
-def _listed(names: list[str], members: list[list[str]]) -> Members:
+def _listed(names: list[str], members: list[list[str]], about: Sequence[str] = ()) -> Members:
     """Sets that each have one line. Enrichr writes a weight after every gene: TP53,1.0."""
     if twice := repeated(names):
         raise ValueError(
@@ -57,6 +57,9 @@ def _listed(names: list[str], members: list[list[str]]) -> Members:
     members = [[gene for gene in genes if gene] for genes in members]
     if all(re.fullmatch(r".+,-?\d+\.\d+(e-?\d+)?|.+,1", gene) for own in members for gene in own):
         members = [[gene.rpartition(",")[0] for gene in genes] for genes in members]
+    known = {gene for genes in members for gene in genes} - {*names}
+    if 2 * len(lost := [text for text in about if text in known]) > len(about):
+        notice(f"each set's second cell is its description, though {preview(lost, 3)} are genes")
     return zip(names, members, strict=True)
 
 
@@ -64,17 +67,23 @@ def read_gmt(path: Path, options: SetOptions) -> Members:
     """A line for each set: its name, a description, then its genes."""
     options.refuse("GMT")
     rows = _lines(path, options, r"(?m)^#[^\t\n]*$")
-    return _listed(column(rows, 0), [row[2:] for row in rows])
+    return _listed(column(rows, 0), [row[2:] for row in rows], column(rows, 1))
 
 
 def read_gmx(path: Path, options: SetOptions) -> Members:
     """A column for each set: its name, a description, then its genes."""
     options.refuse("GMX")
     names, *rows = _lines(path, options, r"(?m)^# [^\t\n]*$") or [Row([], 1)]
+    about = [cell for row in rows[:1] if row.line == names.line + 1 for cell in row]
     rows = [row for row in rows if row.line > names.line + 1]  # the descriptions may all be empty
     if max(map(len, rows), default=0) > len(names):
         raise ValueError(f"it has more columns than the {len(names):,} that its first line names")
-    return _listed(names, [column(rows, place) for place in range(len(names))])
+    return _listed(names, [column(rows, place) for place in range(len(names))], about)
+
+
+def _affirmed(rows: list[Row], qualifier: int) -> list[Row]:
+    """Without the annotations that say that a gene does NOT belong to a term."""
+    return [row for row in rows if "NOT" not in re.split("[| _]", row.cell(qualifier).upper())]
 
 
 def read_gaf(path: Path, options: SetOptions) -> Members:
@@ -87,8 +96,7 @@ def read_gaf(path: Path, options: SetOptions) -> Members:
         usual if given is None else place_of(given, None, 17)
         for given, usual in ((options.set_column, 4), (options.gene_column, 2))
     )
-    kept = [row for row in rows if "NOT" not in row.cell(3).upper().split("|")]
-    return [(row.cell(name), [row.cell(gene)]) for row in kept]
+    return [(row.cell(name), [row.cell(gene)]) for row in _affirmed(rows, 3)]
 
 
 def _columns(table: Table, options: SetOptions) -> tuple[int, int]:
@@ -118,6 +126,18 @@ def names_sets(row: Sequence[str]) -> bool:
     return len(words) > 1 or (len(row) in (2, 3) and any(not word.isupper() for word in words))
 
 
+def _refuse_columns(rows: list[Row], described: bool) -> None:
+    """Columns of unequal length leave gaps within lines, or a last gene alone in its line."""
+    lengths = [*map(len, rows)]
+    shrinking = lengths == sorted(lengths, reverse=True) and all(rows[0])
+    gaps = len(rows[-1]) == 1 or not all(rows[-1])
+    if shrinking and gaps and not described and len(rows) > 2 and rows[-1].width == lengths[0]:
+        raise ValueError(
+            "its sets seem to be its columns; write a line for each set, or save it as .gmx, "
+            "with tabs and a second line of descriptions"
+        )
+
+
 def _from_table(path: Path, options: SetOptions) -> Members:
     chosen = options.set_column, options.gene_column
 
@@ -136,12 +156,15 @@ def _from_table(path: Path, options: SetOptions) -> Members:
         options.refuse("lines of a set and its genes")
         # GMT under another name has a description, or a gap for one, after each name.
         described = all(re.match("https?://|$|na$", row.cell(1)) for row in rows)
+        _refuse_columns(rows, described)
         rows = [row for row in rows if len(row) > 1]
         return _listed(column(rows, 0), [row[1 + described :] for row in rows])
     name, gene = _columns(table, options)
     rows = [row for row in rows if row.cell(gene)]
     if table.names:
         require_width(rows, len(table.names))
+        if "qualifier" in (keys := [*map(simplified, table.names)]):  # as in NCBI's gene2go
+            rows = _affirmed(rows, keys.index("qualifier"))
     names, header = column(rows, name), table.names[gene] if table.names else None
     notice_lookalikes(names, "the sets")
     genes = split_members(

@@ -9,6 +9,7 @@ import numpy as np
 
 from walkvec._support.extras import optional
 from walkvec.io.access import check_declared, open_bytes, parser_errors
+from walkvec.io.arrays import SERIES
 
 
 def gifti(path: Path) -> dict[str, Any]:
@@ -30,4 +31,4 @@ def cifti(path: Path) -> dict[str, Any]:
     names = [axis.name.tolist() for axis in axes if isinstance(axis, module.ParcelsAxis)]
     if not names or names[0] != names[-1]:
         raise ValueError("its rows and columns are not one set of parcels")
-    return {"": matrix, "names": np.array(names[0])}
+    return {"" if len(names) == 2 else SERIES: matrix, "names": np.array(names[0])}

@@ -38,7 +38,8 @@ def split_members(
     """
     whole, mark = [[cell] if cell else [] for cell in cells], separator
     if mark is None:
-        mark = next((own for own in ";,|" if any(own in cell for cell in cells)), "")
+        marks = ";,|/" if expected and header else ";,|"  # clusterProfiler writes A/B/C
+        mark = next((own for own in marks if any(own in cell for cell in cells)), "")
     if not mark:
         return whole
     split = [[name for name in map(str.strip, cell.split(mark)) if name] for cell in cells]

@@ -70,6 +70,16 @@ def require_width(rows: Sequence[Row], width: int, advice: str = "") -> None:
             raise ValueError(f"line {row.line} has {cells} cells, not {width}{advice}")
 
 
+def _refuse_swallowed(row: Row, delimiter: str) -> None:
+    """Two stray quotes would make one cell of all the rows between them."""
+    lines = delimiter.join(row).split("\n")
+    if delimiter != SPACES and all(own.count(delimiter) == len(row) - 1 > 0 for own in lines):
+        raise ValueError(
+            f"the quotes on lines {row.line} and {row.line + len(lines) - 1} make one cell of "
+            "what look like rows; remove them"
+        )
+
+
 def _split_quoted(text: str, delimiter: str, first_line: int) -> list[Row]:
     text = text.replace("\t", " ") if delimiter == SPACES else text
     csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
@@ -79,6 +89,8 @@ def _split_quoted(text: str, delimiter: str, first_line: int) -> list[Row]:
     try:
         for cells in reader:
             rows.append(Row(map(str.strip, cells), line))
+            if first_line + reader.line_num > line + 1:
+                _refuse_swallowed(rows[-1], delimiter)
             line = first_line + reader.line_num
     except csv.Error as error:
         raise ValueError(f"line {line}: the quotes do not pair up ({error})") from None

@@ -65,9 +65,16 @@ def _dimension_places(names: list[str]) -> list[int]:
 def from_text(path: Path, options: ReadOptions) -> Fields:
     if fields := _from_word2vec(path, options):
         return fields
-    table = open_table(path, options, knows(["id", "name", "gene"]))
+    known = knows(["id", "name", "gene"])
+    table = open_table(path, options, known)
+    rows = table.body()
+    marked = map(table.text.cells, table.text.comment_lines.values())
+    if any(len(row) == len(rows[-1]) and all(map(is_number, row[1:])) for row in marked):
+        table = open_table(path, replace(options, comments=False), known)  # "#" is a node
     first = table.sample[0]
-    if len(first) > 2 and is_counting(first[1:]) and not is_number(first[0]):
+    if len(first) > 2 and (
+        is_counting(first) or (is_counting(first[1:]) and not is_number(first[0]))
+    ):
         table = replace(table, options=replace(options, header=True))
     table = table.with_header([0], sure=not all(map(is_number, first[1:])))
     rows, names = table.body(), list(table.names or [])
@@ -75,6 +82,8 @@ def from_text(path: Path, options: ReadOptions) -> Fields:
     rest = [p for p in range(1, width) if not (names and has_role(names[p], "id", "name"))]
     places = _dimension_places(names) or rest
     others = [place for place in range(width) if place not in places]
+    if not others and all(row[0].isdecimal() or not is_number(row[0]) for row in rows):
+        others, places = [0], places[1:]  # the column of nodes was numbered with the rest
     unlabelled = not names and all(re.fullmatch(r"[-+]?\d*\.\d+(e.*)?", row[0]) for row in rows)
     if unlabelled or not (others and places):
         raise ValueError("it needs a column of nodes, and then the dimensions of their vectors")
