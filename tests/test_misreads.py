@@ -49,8 +49,13 @@ def test_two_edges(read, name, text):
     [
         ("g.txt", "A B 1e-50\nB C 1e-120\nC D 3e-8\n", "e-values or weights"),
         ("g.txt", "% bip unweighted\n1 1\n2 1\n3 2\n1 2\n", "bipartite=True"),
-        ("g.adjlist", "a\tb,c\nb\tc\nc\ta\n", "neighbours in one cell"),
-        ("g.adjlist", "a\tb c\nb\tc\nc\ta\n", "neighbours in one cell"),
+        ("g.adjlist", "a\tb,c\nb\tc\nc\ta\n", "no single neighbour"),
+        ("g.adjlist", "a\tb c\nb\tc\nc\ta\n", "no single neighbour"),
+        ("g.adjlist", "a b:0.5 c:2\nb c:1\nc\n", "no single neighbour"),
+        ("g.adjlist", "a b 0.5 c 2.5\nb c 1.5\n", "no single neighbour"),
+        ("g.adjlist", "a -> b c\nb -> c\n", "no single neighbour"),
+        ("g.txt", "1 2 202001\n2 3 202003\n3 4 202101\n4 5 201901\n", "times or weights"),
+        ("g.txt", "".join(f"160000000{n} {n} {n + 1}\n" for n in range(4)), "source="),
         ("g.sif", "drug\trelation\tillness\nA\tpp\tB\nB\tpp\tC\n", "header=True"),
         ("g.tsv", 'from\tto\tnote\nA\tB\t"open\nB\tC\tx\nC\tD\t5"\nD\tE\ty\n', "lines 2 and 4"),
     ],
@@ -58,6 +63,23 @@ def test_two_edges(read, name, text):
 def test_graphs_with_two_readings(read, name, text, message):
     with pytest.raises(ValueError, match=message):
         read(text, name)
+
+
+@pytest.mark.parametrize(("sizes", "weight"), [("4 5", ""), ("4 4 5", " 0.5")])
+def test_a_first_line_of_sizes(read, sizes, weight):
+    edges = {"1-2", "2-3", "3-4", "1-3", "2-4"}
+    text = sizes + "".join(f"\n{edge.replace('-', ' ')}{weight}" for edge in sorted(edges))
+    with pytest.raises(ValueError, match="skip_lines=1"):
+        read(text, "g.txt")
+    assert links(read(text, "g.txt", skip_lines=1)) == edges
+    assert len(links(read(text, "g.txt", header=False))) == 6
+
+
+@pytest.mark.parametrize("form", [lambda sums: sums, lambda sums: sums["weight"]])
+def test_the_ends_of_a_grouped_frame_are_its_index(form):
+    frame = pd.DataFrame({"source": [*"AAB"], "target": [*"BBC"], "weight": [1, 2, 5]})
+    graph = wv.Graph(form(frame.groupby(["source", "target"]).sum()), directed=True)
+    assert (links(graph), graph.weights.tolist()) == ({"A-B", "B-C"}, [3, 5])
 
 
 def test_a_negated_statement_is_no_edge(read):

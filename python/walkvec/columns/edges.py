@@ -113,11 +113,16 @@ def choose_weight(numeric: Collection[Any], *, refuse_several: bool = False) -> 
     return None
 
 
+def _are_unix_times(values: Sample) -> bool:
+    low, high = min(values or [0]), max(values or [0])
+    return any(3e8 * unit <= low and high <= 4.2e9 * unit for unit in (1, 1e3, 1e6, 1e9))
+
+
 def _look_like_times(values: list[float]) -> bool:
     low, high = min(values), max(values)
     whole = low < high and all(value % 1 == 0 for value in values)
-    unix = any(3e8 * unit <= low and high <= 4.2e9 * unit for unit in (1, 1e3, 1e6, 1e9))
-    return unix or (whole and any(1900 * n <= low and high <= 2100 * n for n in (1, 10_000)))
+    dates = whole and any(1900 * n <= low and high <= 2100 * n for n in (1, 100, 10_000))
+    return dates or _are_unix_times(values)
 
 
 def _look_like_p_values(values: list[float]) -> bool:
@@ -158,6 +163,9 @@ def _found_ends(
     paired = any({*places} == {*ends} for *_, places in _pairs(names or []))
     fractions = any(value % 1 for end in ends for value in samples[end] or [])
     numbers = len(free) <= 2 + spare and all(samples[place] is not None for place in free[2:])
+    # Logs of contacts give the time, and then two small ids.
+    if not names and numbers and len(free) > 2 and _are_unix_times(samples[ends[0]]):
+        numbers = max(samples[ends[1]] or [1e9]) > 1e6 or any(v % 1 for v in samples[free[2]] or [])
     leading = len(free) == 2 or paired or (numbers and not (fractions and names))
     return (ends, paired or not names) if leading else None
 

@@ -154,6 +154,8 @@ def raw_graph(
         raise TypeError(f"to read the file {data}, use walkvec.read_graph")
     if isinstance(data, RawGraph):
         return two_id_spaces(data) if bipartite else data
+    if hasattr(data, "iloc") and data.index.nlevels == 2 and named_ends(data.index.names):
+        data = data.reset_index()  # as groupby(["source", "target"]) leaves it
     if hasattr(data, "iloc") and hasattr(data, "columns"):
         return _from_frame(data, weight, bipartite)
     if hasattr(data, "is_multigraph") or hasattr(data, "get_edgelist"):

@@ -156,16 +156,32 @@ def _attribute(table: Table) -> str | None:
     return str(keys[place_of(weight, keys, 0)])
 
 
-def _refuse_joined_neighbours(rows: Sequence[Row]) -> None:
-    """As in "a<tab>b,c", where the cell b,c is no node but its parts are."""
-    nodes = {*column(rows, 0)}
-    for row in rows if max(map(len, rows)) == 2 else []:
-        parts = {*re.split(r"[ ,;|]+", row.cell(1).strip("[]"))}
-        if len(parts) > 1 and parts <= nodes and row[1] not in nodes:
-            raise ValueError(
-                f"line {row.line} lists its neighbours in one cell ({show(row[1])}); "
-                "separate them as they are separated from their node"
-            )
+def _require_bare_neighbours(rows: Sequence[Row]) -> None:
+    """Refuses cells such as b,c or b:0.5 or ->, unless a line shows that they are nodes."""
+    nodes = {row[0].removesuffix(":") for row in rows}
+    whole = not any(re.search(r"\.\d", node) for node in nodes)
+    for row in rows:
+        for cell in {*row[1:]} - nodes:
+            first, *rest = re.split(r"[ ,;|:]+", cell.strip("[]()"))
+            joined = rest and first in nodes and all(p in nodes or is_number(p) for p in rest)
+            if joined or cell in ("->", "--", ":") or (whole and re.fullmatch(r"\d*\.\d+", cell)):
+                raise ValueError(
+                    f"line {row.line}: {show(cell)} looks like no single neighbour; "
+                    "write only nodes, with one separator, or an edge list for weights"
+                )
+
+
+def _refuse_sizes(first: Row, lines: int, labels: Array | None) -> None:
+    """Some programs start with the numbers of nodes and of edges: "n m", or "n n m"."""
+    if labels is None or labels.dtype == object or not all(map(str.isdecimal, first)):
+        return
+    *nodes, edges = map(int, first)
+    beyond = labels[labels > nodes[0]].tolist()
+    if edges == lines - 1 > 2 and (nodes, beyond) in ((nodes[:1], [edges]), (nodes[:1] * 2, [])):
+        raise ValueError(
+            f"line {first.line} may be an edge, or the numbers of nodes and edges; "
+            f"pass header=False to keep it, or skip_lines={first.line}"
+        )
 
 
 def _roles(table: Table, layout: str) -> tuple[Sequence[str] | None, int, EdgeColumns]:
@@ -178,7 +194,7 @@ def _roles(table: Table, layout: str) -> tuple[Sequence[str] | None, int, EdgeCo
         if any(cell.startswith("{") and cell.endswith("}") for row in rows for cell in row):
             raise ValueError("it holds NetworkX's attribute dicts; write it with write_edgelist")
         if layout == "adjacency":
-            _refuse_joined_neighbours(rows)
+            _require_bare_neighbours(rows)
             return None, 2, EdgeColumns(0, 1)
         names = ["source", "relation", "target"]
         if options.weight in (None, AUTOMATIC):
@@ -242,6 +258,8 @@ def read_edges(table: Table, layout: str) -> RawGraph:
             decimal = values.decimal_mark(cells, table.text.delimiter, str)
     parser = Parser(table, width, edges.wanted, edges.required, layout, attribute or "weight")
     raw = edges.read(parser.pieces(), (table.text.delimiter, decimal))
+    if layout == "edges" and not table.names and options.header is None:
+        _refuse_sizes(rows[0], edges.lines, raw.labels)
     return replace(
         raw,
         called_directed=any(re.match("Directed graph|asym ", comment) for comment in comments),
