@@ -12,6 +12,7 @@ from walkvec import _core
 from walkvec._support import seeds
 from walkvec._support.checks import Array, check_choice, check_int, preview
 from walkvec._support.settings import Settings
+from walkvec.columns.names import suggestion
 from walkvec.embedding import Embedding
 from walkvec.embedding.alignment import consensus
 from walkvec.embedding.provenance import Provenance
@@ -32,7 +33,8 @@ def resolve(kind: type[S], owner: str, preset: str, given: Mapping[str, Any]) ->
     """Settings from given options over a preset. One that would have no effect is an error."""
     given = {name: value for name, value in given.items() if value is not None}
     if unknown := [name for name in given if name not in OPTIONS]:
-        raise TypeError(f"there is no option {', '.join(unknown)}")
+        hint = suggestion(unknown[0], OPTIONS, "options")
+        raise TypeError(f"there is no option {', '.join(unknown)}; {hint}")
     if foreign := [name for name in given if name not in kind.options()]:
         raise ValueError(
             f"{', '.join(foreign)} does not apply to {owner}, "
