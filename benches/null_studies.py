@@ -63,7 +63,7 @@ def retested() -> Pool:
     rng = np.random.default_rng(3)
     people = noise(rng, 0.3, 700)
     first, second, noisier = (people * noise(rng, spread, 700) for spread in (0.3, 0.3, 0.6))
-    return Pool.of(first, second, planted(second, 1.6), noisier)
+    return Pool.of(first, second, planted(second, 1.6), noisier, planted(noisier, 2.5))
 
 
 @cache
@@ -140,6 +140,5 @@ DESIGNS = {
     "20 people in two sessions": two_sessions((1, 2)),
     "40 people in 20 families, each in one group": families(whole=True),
     "The same, with groups drawn by person": families(whole=False),
+    "20 people, noisier in the second session": two_sessions((3, 4)),
 }
-# Here noise is the only difference between the sessions, and the paired test is not exact.
-NOISIER_SESSION = two_sessions((3, 3))

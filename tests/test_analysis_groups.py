@@ -9,7 +9,7 @@ from scans import QUICK, noise, person, strengthened
 from scipy import sparse, stats
 from walkvec import analysis
 from walkvec.analysis import resampling
-from walkvec.analysis.design import between_people
+from walkvec.analysis.design import between_people, within_people
 from walkvec.analysis.raw_edges import RawEdges
 from walkvec.analysis.shuffles import block_permutations
 from walkvec.analysis.terms import Kinds, Term
@@ -168,6 +168,30 @@ def test_the_paired_test_is_the_exact_test_of_signs():
     means = np.abs(np.array([*itertools.product([1, -1], repeat=10)]) @ differences)
     np.testing.assert_allclose(table["p"], (means >= means[0] - 1e-9).mean(axis=0), atol=0.03)
     assert (table["p_corrected"] < 0.05).tolist() == [True, False, False]
+
+
+def test_a_noisier_session_is_not_a_difference():
+    people = np.arange(30) // 2
+
+    def draw(rng):
+        spread = np.tile([0.2, 0.8], 15)[:, None, None]
+        skewed = np.exp(spread * rng.normal(size=(30, 40, 2)) - spread**2 / 2)
+        return skewed + rng.normal(0, 0.3, (15, 40, 2))[people], [1, 2] * 15, people
+
+    assert false_runs(100, draw, paired=True) <= 7
+
+
+@pytest.mark.parametrize(
+    ("variances", "ratio"), [([1, 1], 1), ([1, 4], 1.6), ([4, 1], 1.6), ([1, 7, 1], 7 / 3)]
+)
+def test_the_noisiest_session_is_measured_apart_from_people_and_effects(variances, ratio):
+    rng, size = np.random.default_rng(0), len(variances)
+    people, session = np.divmod(np.arange(100 * size), size)
+    values = rng.normal(size=(len(people), 2000)) * np.sqrt(variances)[session, None]
+    values += 2 * rng.normal(size=(100, 2000))[people] + 5 * rng.normal(size=(size, 2000))[session]
+    design = within_people(Term("session", session, True), [], people, np.arange(100))
+    noise = resampling._noise_of_visits(design, design.visits, values)
+    assert resampling._excess_noise(design, design.visits, noise) == pytest.approx(ratio, abs=0.04)
 
 
 def test_a_trend_over_uneven_visits_and_a_difference_between_trends():

@@ -132,8 +132,7 @@ def lesions(bench: Bench) -> Any:
 
 def run(bench: Bench) -> None:
     columns = ["Embedding", "Raw edges", "Pooled F: embedding", "Pooled F: raw edges"]
-    limit = {"20 people, noisier in the second session": null_studies.NOISIER_SESSION}
-    bench.table(["Any false region", *columns], rates(DESIGNS | limit, False))
+    bench.table(["Any false region", *columns], rates(DESIGNS, False))
     bench.table(["The planted region is found", *columns], rates(DESIGNS, True))
     bench.table(["Prediction: p <= 0.05", *columns[:2]], predictions())
     header = ["Lesions", "Sham", "Smallest real effect", "Spearman, two seeds"]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -54,6 +54,18 @@ def visits(person: Array, term: Term) -> Array:
 
 
 @dataclass(frozen=True)
+class Visits:
+    """A paired design's `combine` in its two steps."""
+
+    means: csr_array[Any]
+    """From the scans to the visits."""
+    contrasts: csr_array[Any]
+    """From the visits to the rows of the model."""
+    person: Array
+    """The person of each visit."""
+
+
+@dataclass(frozen=True)
 class Design:
     combine: csr_array[Any]
     """From the scans to the rows of the model."""
@@ -62,7 +74,11 @@ class Design:
     """Orthonormal, and orthogonal to `nuisance`, which is orthonormal too."""
     person: Array
     """The person of each row."""
-    paired: bool
+    visits: Visits | None = None
+
+    @property
+    def paired(self) -> bool:
+        return self.visits is not None
 
 
 def _leave_out(people: Array, lacking: Array, term: Term) -> None:
@@ -75,16 +91,14 @@ def _leave_out(people: Array, lacking: Array, term: Term) -> None:
         )
 
 
-def _fitted(
-    combine: csr_array[Any], nuisance: Array, wanted: Array, person: Array, *, paired: bool
-) -> Design:
+def _fitted(combine: csr_array[Any], nuisance: Array, wanted: Array, person: Array) -> Design:
     nuisance = basis(nuisance)
     effect = basis(wanted - nuisance @ (nuisance.T @ wanted))
     if effect.shape[1] == 0:
         raise ValueError("the covariates determine the groups, so the two cannot be told apart")
     if len(person) <= nuisance.shape[1] + effect.shape[1]:
         raise ValueError(f"{len({*person})} people are too few for these groups and covariates")
-    return Design(combine, nuisance, effect, person, paired)
+    return Design(combine, nuisance, effect, person)
 
 
 def _slopes(time: Term, person: Array, names: Array) -> tuple[csr_array[Any], Array]:
@@ -120,7 +134,7 @@ def between_people(
         (means @ term_columns(terms, len(person)))[kept] for terms in (covariates, [tested])
     )
     nuisance = np.hstack([np.ones((len(kept), 1)), others])
-    return _fitted(combine[kept], nuisance, wanted, kept, paired=False)
+    return _fitted(combine[kept], nuisance, wanted, kept)
 
 
 def within_people(tested: Term, covariates: Sequence[Term], person: Array, names: Array) -> Design:
@@ -129,12 +143,14 @@ def within_people(tested: Term, covariates: Sequence[Term], person: Array, names
     from scipy.sparse import block_diag, csr_array
 
     visit = visits(person, tested)
-    sizes = np.bincount(person[first_of_each(visit)])
+    whose = person[first_of_each(visit)]
+    sizes = np.bincount(whose)
     _leave_out(names, sizes < 2, tested)
-    combine = csr_array(block_diag([helmert(size) for size in sizes.tolist()]) @ averaging(visit))
+    contrasts = csr_array(block_diag([helmert(size) for size in sizes.tolist()]))
+    steps = Visits(averaging(visit), contrasts, whose)
+    combine = contrasts @ steps.means
     nuisance, wanted = (
         combine @ term_columns(terms, len(person)) for terms in (covariates, [tested])
     )
-    return _fitted(
-        combine, nuisance, wanted, np.repeat(np.arange(len(sizes)), sizes - 1), paired=True
-    )
+    rows = np.repeat(np.arange(len(sizes)), sizes - 1)
+    return replace(_fitted(combine, nuisance, wanted, rows), visits=steps)

@@ -6,6 +6,9 @@ of the covariates are rearranged (Freedman and Lane 1983) in two ways. Permuting
 people are exchangeable, and flipping signs when their errors are symmetric, whatever their
 spread. The larger p counts. The largest standardised statistic over the regions corrects for
 their number (Westfall and Young 1993).
+
+Within people only signs can be flipped, and the differences are skewed if one session is noisier
+than another. The observed statistic is then scaled as if all were as noisy as the noisiest.
 """
 
 from __future__ import annotations
@@ -18,7 +21,7 @@ import numpy as np
 from walkvec._support import memory, seeds
 from walkvec._support.checks import Array, check_int
 from walkvec._support.threads import slices
-from walkvec.analysis.design import Design, standardized
+from walkvec.analysis.design import Design, Visits, standardized
 from walkvec.analysis.shuffles import block_permutations, sign_flips
 
 _VALUES_AT_ONCE = 2**22
@@ -106,6 +109,39 @@ def _evaluate(residuals: Array, form: _Form, null: _Null) -> Array:
     return method(residuals, form, null)
 
 
+def _noise_of_visits(design: Design, visits: Visits, values: Array) -> Array:
+    """Each visit's part of one region's unexplained change. The parts add up to 1.
+
+    What a person's visits share is independent of their differences, so the product of a visit
+    with its own deviation holds only that visit's noise, as in the test of Pitman and Morgan.
+    """
+    model = np.hstack([design.nuisance, design.effect])
+    means = visits.means @ np.asarray(values, np.float64)
+    changes = visits.contrasts @ means
+    errors = changes - model @ (model.T @ changes)
+    if (total := np.square(errors).sum()) <= 1e-20 * np.square(means).sum():
+        return np.zeros(len(means))
+    fitted = visits.contrasts.T @ (changes - errors)
+    centred = means - fitted - means.mean(axis=0)
+    return np.asarray(np.einsum("vk,vk->v", centred, visits.contrasts.T @ errors) / total)
+
+
+def _excess_noise(design: Design, visits: Visits, noise: Array) -> float:
+    """The noisiest session's variance over the mean, less two standard errors, and at least 1."""
+    if not noise.sum() > 0:
+        return 1.0
+    tested = visits.contrasts.T @ design.effect
+    paired = np.bincount(visits.person)[visits.person] > 1
+    shares = paired * (noise / noise.sum() * paired.sum() - 1)
+    by_person = np.zeros((visits.person.max() + 1, tested.shape[1]))
+    np.add.at(by_person, visits.person, tested * shares[:, None])
+    by_person = by_person[np.unique(design.person)]
+    noisiest = tested[(tested @ by_person.sum(axis=0)).argmax()]
+    parts = by_person @ noisiest
+    error = np.sqrt(len(parts) * parts.var(ddof=min(1, len(parts) - 1)))
+    return float(1 + max(0, parts.sum() - 2 * error))
+
+
 def _p_values(statistics: Array) -> tuple[Array, Array]:
     """Uncorrected and corrected, from statistics of shape (rearrangements, regions)."""
     # The cube root makes the regions' null distributions about equally skewed.
@@ -158,7 +194,12 @@ class RegionTest:
         """The effect size and p-values of each region, given as an array of (scans, values)."""
         from scipy.stats import false_discovery_control
 
-        found = list(map(self._residuals, regions))
+        visits, found = self._design.visits, []
+        noise = np.zeros(len(visits.person) if visits else 0)
+        for region in regions:
+            found.append(self._residuals(region))
+            if visits:
+                noise += _noise_of_visits(self._design, visits, region)
         varies = np.array([region.size > 0 for region in found])
         results = {"effect_size": np.zeros(len(found))}
         results |= {name: np.ones(len(found)) for name in ("p", "p_corrected", "p_fdr")}
@@ -171,14 +212,15 @@ class RegionTest:
             padded[:, : region.shape[1]] = region
         del found
 
-        p_values = []
+        p_values, caution = [], np.ones((self._draws, 1))
+        caution[0] = _excess_noise(self._design, visits, noise) if visits else 1
         for null in self._nulls:
             explained = np.maximum(_evaluate(residuals, self._effect, null), 0)
             spread = np.maximum(_evaluate(residuals, self._spread, null), 1e-9)
             # A small group of skewed values that misses their tail has a low mean and a low
             # spread at once. The mean over regions is a floor that such luck does not move.
             floored = np.maximum(spread, spread.mean(axis=1, keepdims=True))
-            p_values += [_p_values(explained / below) for below in (spread, floored)]
+            p_values += [_p_values(explained / below / caution) for below in (spread, floored)]
         free = people - self._design.nuisance.shape[1]
         unexplained = (1 - explained[0]) * free / (free - self._design.effect.shape[1])
         results["effect_size"][varies] = 1 - unexplained

@@ -19,7 +19,11 @@ def _rearranging(about: Mapping[Any, Any]) -> str:
     times, families = f"{about['permutations']:,} times", about["blocks"]
     if about["paired"]:
         unit = f"each of {families} blocks" if families else "each person"
-        return f"The signs of the residuals of {unit} were flipped {times} (seed {about['seed']})."
+        return (
+            f"The signs of the residuals of {unit} were flipped {times} (seed {about['seed']}). "
+            "If one session was clearly noisier than the mean, the observed statistic was divided "
+            "by the ratio of their variances."
+        )
     blocks = (
         f" People were permuted within {families} blocks, blocks of one size were permuted whole "
         "(Winkler et al. 2015), and a block's signs were flipped together."
