@@ -335,6 +335,20 @@ def test_values_for_scans_are_matched_by_label(matrices):
         assert lettered.column(pd.Series(range(12))[::-1]).tolist() == [*range(12)]
 
 
+def test_the_rows_of_another_table_are_never_taken_for_numbered_subjects(matrices):
+    cohort = wv.embed_cohort(matrices, subjects=range(1, 13), **QUICK)
+    cohort.table["group"] = groups = [*"ab"] * 6
+    part, column = cohort[:8], cohort.table["group"]
+    for use in (
+        lambda: part.column(column),
+        lambda: part[column == "a"],
+        lambda: cohort.column(column[2:]),
+    ):
+        with pytest.raises(ValueError, match="could be the subjects or the rows"):
+            use()
+    assert part.column(cohort.table.set_index("subject")["group"]).tolist() == groups[:8]
+
+
 def test_a_subset_keeps_each_scans_own_parts(folder, matrices, tmp_path):
     cohort = wv.embed_cohort(folder, **QUICK)
     names = ["sub-01_1", "sub-01_2", "sub-04_1", "sub-04_2"]

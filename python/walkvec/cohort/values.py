@@ -52,6 +52,12 @@ def _by_label(table: pd.DataFrame, values: Any, argument: str) -> list[Any]:
         if not any(labels):
             notice(f"{argument} has no ids in its index, so its 0, 1, 2... are the scans in order")
         labels = list(places)
+    elif numbered and any(labels) and given.keys() != set(map(str, table["subject"])):
+        # A column of a larger cohort's table, or a part of one, is numbered by its rows.
+        raise ValueError(
+            f"the index of {argument} could be the subjects or the rows of some table; name it "
+            'with .rename_axis("subject") if it holds ids, or use this cohort\'s own table'
+        )
     if not any(labels):
         raise ValueError(
             f"{argument} is matched by label, but none of its labels ({preview(given, 3)}) is a "
