@@ -123,6 +123,42 @@ def test_the_flags_of_a_comparison_reach_the_api(cli):
     )
 
 
+def test_tables_of_regions_carry_the_node_tables_columns(cli):
+    pytest.importorskip("sklearn")
+    nodes = pd.DataFrame({"name": [f"r{n}" for n in range(16)], "tissue": [*"abcd"] * 4, "p": "x"})
+    nodes.to_csv("nodes.csv", index=False)
+    tissues = dict(zip(nodes["name"], nodes["tissue"], strict=True))
+    analyses = ["--by", "group", "--predict", "age", "--folds", 2, "--permutations", 99]
+    cli(*STUDY, *FC, *analyses, "--nodes", "nodes.csv")
+    lesions = ["--regions", "r6,r1", "--controls", 0, "--num-walks", 9, "-o", "lesions.csv"]
+    cli("lesions", "data/1/p0_1.csv", "--nodes", "nodes.csv", *lesions)
+    cohort = wv.load_cohort("out/cohort.npz")
+    coupling = cohort.structure_function(FC[1], per_region=True)
+    compared = cohort.compare("group", permutations=99)
+    for table in (
+        *(pd.read_csv(f"out/{n}.csv") for n in ("prediction_regions", "coupling_regions")),
+        pd.read_csv("out/comparison.csv"),
+        pd.read_csv("lesions.csv"),
+        cohort.compare_coupling(coupling, "group", permutations=99),
+        compared,
+    ):
+        assert table["tissue"].tolist() == table["node"].map(tissues).tolist()
+    assert {*compared["node_p"]} == {"x"} and compared["p"].between(0, 1).all()
+    assert repr(compared).endswith("group (2 groups)")
+
+
+def test_phenotypes_for_a_saved_cohort_take_a_decimal_mark(cli):
+    cli(*STUDY)
+    rows = [f"p{number};{number + 1},125" for number in range(18)]
+    Path("doses.csv").write_text("\n".join(["subject;dose", *rows[::-1]]))
+    cohort = wv.load_cohort("out/cohort.npz")
+    for mark, first in ((",", 1.125), (".", 1125)):
+        table = cohort.with_phenotypes("doses.csv", decimal=mark).table
+        assert {*table["dose"][table["subject"] == "p0"]} == {first}
+    flags = ["--phenotypes", "doses.csv", "--decimal", ",", "--by", "dose", "--permutations", 99]
+    assert "dose (a quantity)" in cli("compare", "out", *flags)
+
+
 def test_a_folder_only_ever_holds_one_runs_results(cli):
     def contents(folder):
         return {path.name: path.read_bytes() for path in Path(folder).glob("[a-z]*.*")}

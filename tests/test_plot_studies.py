@@ -75,3 +75,26 @@ def test_a_report_shows_the_mean_weights(tmp_path, monkeypatch):
     wv.report.cohort_report(tmp_path / "r.html", cohort)
     shares = (matrices / matrices.sum(axis=(1, 2), keepdims=True)).mean(axis=0)
     np.testing.assert_allclose(shown[0].to_numpy() / shown[0].to_numpy().sum(), shares, 1e-6)
+
+
+def test_a_report_gives_each_groups_coupling_and_warns_beside_the_raw_edges(tmp_path, monkeypatch):
+    matrices, pages = np.array([person(seed) for seed in range(8)]), []
+    fc, groups = matrices * np.array([1, -1] * 4)[:, None, None], [*"ab"] * 4
+    matrices[0] *= 1000
+    with pytest.warns(wv.WalkvecWarning, match="far from the median"):
+        cohort = wv.embed_cohort(matrices, subjects=[*"stuvwxyz"], **QUICK)
+    coupling = cohort.structure_function(fc)
+    monkeypatch.setattr(wv.report.page.Section, "draw", lambda self, *_, **__: self)
+    monkeypatch.setattr(wv.report.pages, "write_page", lambda *page: pages.extend(page[3]))
+    wv.report.cohort_report(
+        tmp_path / "r.html",
+        cohort,
+        comparison=cohort.compare(groups),
+        coupling=coupling,
+        coupling_comparison=cohort.compare_coupling(coupling, groups),
+    )
+    assert "('s') is far from the median" in pages[0].text
+    shown = pages[3].table.query("pairs == 'all'")
+    own = coupling.query("pairs == 'all'")["embedding"]
+    assert shown["group"].tolist() == ["a", "b"]
+    np.testing.assert_allclose(shown["mean"], [own[::2].mean(), own[1::2].mean()])

@@ -9,6 +9,7 @@ import pandas as pd
 
 from walkvec._support.checks import Array
 from walkvec.analysis.matrices import functional_matrix, structural_matrix
+from walkvec.analysis.results import with_node_columns
 from walkvec.embedding import Embedding
 from walkvec.embedding.vectors import unit_rows
 
@@ -76,7 +77,8 @@ def structure_function(
         for label, values in predictors.items():
             columns[label] = spearman(values[chosen], functional[chosen], used[chosen])
         tables.append(pd.DataFrame(columns))
-    return pd.concat(tables, ignore_index=True)
+    table = pd.concat(tables, ignore_index=True)
+    return with_node_columns(table, embedding) if per_region else table
 
 
 def mean_over_people(table: pd.DataFrame, keys: list[str], value: str) -> pd.DataFrame:

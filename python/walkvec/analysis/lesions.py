@@ -13,6 +13,7 @@ from walkvec._support.checks import Array, check_float, check_int
 from walkvec._support.progress import progress_bar
 from walkvec._support.threads import slices, thread_count, thread_map
 from walkvec.analysis.by_label import is_mask, node_values
+from walkvec.analysis.results import with_node_columns
 from walkvec.embedding.vectors import centered, unit_rows
 from walkvec.graph import Graph, as_graph
 from walkvec.graph.edges import Edges
@@ -167,4 +168,4 @@ def virtual_lesions(
             advance(threads)
     table = pd.DataFrame(rows)
     table.attrs = {"seed": seed, "damage": damage, "refits": refits, "controls": controls}
-    return table
+    return with_node_columns(table, first)

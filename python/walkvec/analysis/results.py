@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import pandas as pd
 
 SIGNIFICANCE = 0.05
@@ -22,3 +24,26 @@ class Results(pd.DataFrame):
 
         table = super()._repr_html_()  # type: ignore[operator,misc,unused-ignore]
         return table and f"{table}<p>{html.escape(self.attrs.get('model', ''))}</p>"
+
+
+def beside(table: pd.DataFrame, columns: dict[str, list[Any]]) -> pd.DataFrame:
+    """A result with a node table's columns after its own, which keep their names."""
+    return table.assign(**{f"node_{n}" if n in table else n: own for n, own in columns.items()})
+
+
+def with_node_columns(table: pd.DataFrame, source: Any) -> pd.DataFrame:
+    """A table with a column `node`, and after its own columns those of `source`'s node table."""
+    rows = source.lookup(table["node"].tolist()).tolist()
+    columns = {name: [own[row] for row in rows] for name, own in source.node_info.items()}
+    wider = beside(table, columns)
+    wider = Results(wider) if isinstance(table, Results) else wider
+    wider.attrs = table.attrs | {"node_columns": list(wider.columns[table.shape[1] :])}
+    return wider
+
+
+def without_node_columns(table: pd.DataFrame) -> pd.DataFrame:
+    """For a screen or a page, where only the regions' names fit."""
+    return table.drop(
+        columns=[name for name in table.attrs.get("node_columns", []) if name != "name"],
+        errors="ignore",
+    )

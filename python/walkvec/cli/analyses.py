@@ -174,9 +174,11 @@ def with_model(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def compare_regions(cohort: wv.Cohort, arguments: dict[str, Any]) -> pd.DataFrame:
+    from walkvec.analysis.results import without_node_columns
+
     table = cohort.compare(**_test(cohort, arguments))
     click.echo(f"\n{wv.analysis.comparison_summary(table)}\nModel: {table.attrs['model']}")
-    show_table(table.sort_values("effect_size", ascending=False).head(10))
+    show_table(without_node_columns(table).sort_values("effect_size", ascending=False).head(10))
     return table
 
 
@@ -257,7 +259,7 @@ class Study:
             tables["coupling_comparison"] = cohort.compare_coupling(
                 coupling, **_test(cohort, arguments)
             )
-            self._show("Coupling by group", "coupling_comparison", tables["coupling_comparison"])
+            self._show("Test of coupling", "coupling_comparison", tables["coupling_comparison"])
         if arguments["map_function"]:
             options = _given(arguments, "people", "blocks", "folds", "seed", "progress")
             tables["function_map"] = cohort.map_function(matrices, **options)

@@ -82,5 +82,5 @@ def lesions(path: str, regions: str | None, output: str | None, **arguments: Any
     table = wv.analysis.virtual_lesions(
         graph, regions=regions and typed_nodes(graph, regions), **options
     )
-    note(", ".join(f"{name}={value}" for name, value in table.attrs.items()))
+    note(", ".join(f"{n}={table.attrs[n]}" for n in ("seed", "damage", "refits", "controls")))
     show_table(table.sort_values("effect_size", ascending=False), output, rows=15)

@@ -187,6 +187,7 @@ def _load(saved: Path, arguments: dict[str, Any]) -> wv.Cohort:
         "phenotypes",
         "id_column",
         "encoding",
+        "decimal",
         "seed",
         "n_jobs",
         "progress",

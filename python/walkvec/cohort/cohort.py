@@ -211,9 +211,17 @@ class Cohort:
         return frame.join(pd.DataFrame(self.vectors.reshape(len(frame), -1), columns=columns))
 
     def with_phenotypes(
-        self, phenotypes: Any, *, id_column: str | None = None, encoding: str = "utf-8-sig"
+        self,
+        phenotypes: Any,
+        *,
+        id_column: str | None = None,
+        encoding: str = "utf-8-sig",
+        decimal: str | None = None,
     ) -> Cohort:
-        """A copy with these phenotypes in its `table`, in place of any of the same name."""
+        """A copy with these phenotypes in its `table`, in place of any of the same name.
+
+        The options are those of `embed_cohort`.
+        """
         scans = [
             Scan(
                 None,
@@ -222,9 +230,8 @@ class Cohort:
             )
             for name, subject, session in self.table[["scan", "subject", "session"]].to_numpy()
         ]
-        joined = scan_table(scans, phenotypes, id_column, ReadOptions(encoding=encoding)).drop(
-            columns=list(OWN_COLUMNS)
-        )
+        reading = ReadOptions(encoding=encoding, decimal=decimal)
+        joined = scan_table(scans, phenotypes, id_column, reading).drop(columns=list(OWN_COLUMNS))
         table = self.table.assign(**dict(joined.items()))  # type: ignore[arg-type]
         table.attrs = joined.attrs
         return replace(self, table=table)
@@ -307,7 +314,8 @@ class Cohort:
         Returns:
             For each region, `effect_size` is the share of its variance that `by` explains beyond
             the covariates, adjusted so that chance gives 0. `p_corrected` controls the chance of
-            any false region, and `p_fdr` their expected share. `attrs` describes the model.
+            any false region, and `p_fdr` their expected share. The node table's columns follow.
+            `attrs` describes the model.
         """
         sample = read_sample(
             self, "by", by, covariates=covariates, contrast=contrast, change=change, blocks=blocks,

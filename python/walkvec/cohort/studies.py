@@ -17,7 +17,7 @@ from walkvec.analysis.coupling import MEASURES
 from walkvec.analysis.mapping import FunctionMap, map_cohort
 from walkvec.analysis.prediction import Prediction, predict_phenotype
 from walkvec.analysis.raw_edges import RawEdges
-from walkvec.analysis.results import Results
+from walkvec.analysis.results import Results, with_node_columns
 from walkvec.analysis.shuffles import family_of_people
 from walkvec.analysis.terms import numbered
 from walkvec.cohort.folds import FoldEmbedder
@@ -94,7 +94,7 @@ def harmonization(
 
 
 def _tested(
-    sample: Sample, profiles: Mapping[str, Any], nodes: Array, **options: Any
+    cohort: Cohort, sample: Sample, profiles: Mapping[str, Any], nodes: Array, **options: Any
 ) -> pd.DataFrame:
     table = analysis.compare_groups(
         profiles,
@@ -107,6 +107,8 @@ def _tested(
         **options,
     )
     sample.annotated(table)
+    values = zip(sample.people.tolist(), sample.tested.values.tolist(), strict=True)
+    table.attrs["scans"] = dict(zip(cohort.table["scan"].iloc[sample.scans], values, strict=True))
     return table
 
 
@@ -117,11 +119,8 @@ def compare(cohort: Cohort, sample: Sample, **options: Any) -> pd.DataFrame:
             unit = sample.sites.harmonized(unit.reshape(len(unit), -1)).reshape(unit.shape)
     edges = raw_edges(cohort, sample.scans).balanced()
     profiles = {"": unit, "raw_": edges.by_region(sample.sites)}
-    table = _tested(sample, profiles, cohort.nodes, **options)
-    names = cohort.table["scan"].iloc[sample.scans]
-    values = zip(sample.people.tolist(), sample.tested.values.tolist(), strict=True)
-    table.attrs["scans"] = dict(zip(names, values, strict=True))
-    return table
+    table = _tested(cohort, sample, profiles, cohort.nodes, **options)
+    return with_node_columns(table, cohort.reference)
 
 
 def _coupling_tests(
@@ -147,16 +146,17 @@ def _coupling_tests(
                 )
                 complete = np.isfinite(values[sample.scans]).all(axis=0)
                 profiles = {"": values[sample.scans][:, complete, None]}
-                table = _tested(sample, profiles, wide.columns.to_numpy()[complete], **options)
+                table = _tested(
+                    cohort, sample, profiles, wide.columns.to_numpy()[complete], **options
+                )
             except ValueError as error:
                 if pairs != "indirect":
                     raise
                 notice(f"indirect pairs were not tested, since too few scans have them: {error}")
                 break
-            about = table.attrs
+            about, table.attrs = table.attrs, {}
             table = table.set_index("node").reindex(wide.columns).rename_axis("node").reset_index()
             tables.append(table.assign(pairs=pairs, measure=measure, people=about["people"]))
-            tables[-1].attrs = {}
     if not tables:
         raise ValueError("the table has no coupling for any scan of this cohort")
     found = pd.concat(tables, ignore_index=True)
@@ -167,7 +167,7 @@ def _coupling_tests(
     names = ["pairs", "measure", "people", "effect_size", "p", "p_corrected"]
     result = Results(found[["node", *names, "p_fdr"] if regional else names])
     result.attrs = about
-    return result
+    return with_node_columns(result, cohort.reference) if regional else result
 
 
 def compare_coupling(*arguments: Any, **options: Any) -> pd.DataFrame:
@@ -203,6 +203,7 @@ def predict(
         seed=seed,
         **options,
     )
+    table.importance = with_node_columns(table.importance, cohort.reference)
     sample.annotated(table)
     return table
 

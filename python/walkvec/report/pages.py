@@ -86,6 +86,8 @@ def cohort_report(
     parts += [] if coupling is None else [sections.coupling(coupling)]
     if coupling_comparison is not None:
         parts.append(sections.coupling_comparison(coupling_comparison, cohort))
+        if coupling is not None:
+            parts += sections.coupling_of_groups(coupling, coupling_comparison.attrs)
     parts += [] if function_map is None else [sections.function_map(function_map)]
     parts += sections.scans(cohort)
     mean = f"The mean weights of these {count(int(cohort.ok.sum()), 'scan')}, each counting alike."

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
 from walkvec import analysis, plot
 from walkvec._support.checks import Array, count, preview
+from walkvec.analysis.coupling import MEASURES
 from walkvec.analysis.groups import significant
 from walkvec.analysis.identity import OUTLIER_Z
+from walkvec.analysis.results import without_node_columns
 from walkvec.cohort import Cohort
 from walkvec.cohort.api import scale_remark
 from walkvec.embedding import Embedding
@@ -26,9 +29,16 @@ COUPLING = (
 
 def _with_names(table: pd.DataFrame, cohort: Cohort) -> pd.DataFrame:
     names = dict(zip(cohort.nodes.tolist(), region_names(cohort.reference), strict=True))
+    table = without_node_columns(table).drop(columns="name", errors="ignore")
     return table.assign(node=[names[node] for node in table["node"]]).rename(
         columns={"node": "region"}
     )
+
+
+def _scales(cohort: Cohort) -> str:
+    """One scan on another scale can erase an effect in the raw edges, or make one."""
+    remark = scale_remark(cohort.table)
+    return f"\nT{remark[1:]}." if remark else ""
 
 
 def _draw_regions(
@@ -67,8 +77,10 @@ def _draw_regions(
 
 def comparison(table: pd.DataFrame, cohort: Cohort, atlas: Any) -> Section:
     text = (
-        f"{analysis.comparison_summary(table)} The model was {table.attrs['model']}.\n"
-        "An effect in a region's vector says that its place in the network differs. The edges "
+        f"{analysis.comparison_summary(table)} The model was {table.attrs['model']}."
+        f"{_scales(cohort)}\n"
+        "An effect in a region's vector says that its place in the network "
+        "differs. The edges "
         "that changed may be its neighbours', and a change of all weights by one factor has no "
         "effect. The largest effects:"
     )
@@ -100,12 +112,23 @@ def prediction(target: str, table: pd.DataFrame, cohort: Cohort, atlas: Any) -> 
         _draw_regions(section, what, table.importance, "importance", cohort, atlas)
         if not table["p"].iloc[0] < 0.05:
             section.text += " The embedding has no p below 0.05, so its importances may be noise."
+    section.text += _scales(cohort)
     return section
 
 
 def identification(table: pd.DataFrame) -> Section:
     text = "How often a scan's nearest other scan is the same person's."
+    if table.attrs.get("whitened"):
+        text += (
+            " Accuracy is after whitening by the other people's scans, and unwhitened is by "
+            "Pearson's correlation."
+        )
     return Section("Test-retest identification", text, table.reset_index())
+
+
+def _by_scan(coupling: pd.DataFrame) -> pd.DataFrame:
+    scans = coupling.groupby(["scan", "subject", "pairs"], sort=False)
+    return scans[list(MEASURES)].mean().reset_index()
 
 
 def coupling(table: pd.DataFrame) -> Section:
@@ -115,12 +138,7 @@ def coupling(table: pd.DataFrame) -> Section:
     )
     if "node" in table:
         text += " A scan's value is the mean over its regions."
-        table = (
-            table.drop(columns="node")
-            .groupby(["scan", "subject", "pairs"], sort=False)
-            .mean(numeric_only=True)
-            .reset_index()
-        )
+        table = _by_scan(table)
     section = Section("Structure and function", text, analysis.coupling_summary(table))
     return section.draw("Each dot is a person.", plot.spread, table, wide=True)
 
@@ -130,6 +148,25 @@ def coupling_comparison(table: pd.DataFrame, cohort: Cohort) -> Section:
     if "node" in table:
         table = _with_names(table.sort_values("effect_size", ascending=False).head(15), cohort)
     return Section(f"Coupling by {table.attrs['by']}", text, table)
+
+
+def coupling_of_groups(coupling: pd.DataFrame, about: Mapping[Any, Any]) -> list[Section]:
+    """The test has no sign, so this says which group's coupling is the higher."""
+    if not about["groups"] or about["change"]:
+        return []
+    scans = _by_scan(coupling)
+    group = scans["scan"].map({scan: own[1] for scan, own in about["scans"].items()})
+    summaries = {
+        name: analysis.coupling_summary(scans[group == name])
+        for name in about["groups"]
+        if (group == name).any()
+    }
+    if not summaries:
+        return []
+    table = pd.concat(summaries, names=["group", None]).reset_index("group")
+    table = table[table["measure"] == "embedding"].drop(columns="measure")
+    text = "The embedding's coupling, not adjusted for any covariate."
+    return [Section(f"Coupling at each level of {about['by']}", text, table)]
 
 
 def function_map(table: analysis.FunctionMap) -> Section:
@@ -157,8 +194,7 @@ def scans(cohort: Cohort) -> list[Section]:
         f"{count(len(flagged), 'scan')} of {len(typical):,} lie more than {-OUTLIER_Z} robust "
         "standard deviations below the others in their correlation with the cohort's mean."
     )
-    if scales := scale_remark(cohort.table):
-        text += f"\nT{scales[1:]}."
+    text += _scales(cohort)
     section = Section("Outlying scans", text, flagged.head(_MOST_ROWS) if len(flagged) else None)
     return [*sections, section.draw("Each dot is a scan.", plot.outliers, typical)]
 
