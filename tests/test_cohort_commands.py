@@ -123,6 +123,21 @@ def test_the_flags_of_a_comparison_reach_the_api(cli):
     )
 
 
+def test_the_methods_state_the_contrast_and_the_permutations_that_were_made(cli):
+    pytest.importorskip("sklearn")
+    cli(*STUDY, "--by", "site", "--contrast", "3,1+2", "--permutations", 99)
+    for name in ("comparison.csv", "methods.txt"):
+        assert "site 3 against 1 + 2" in Path("out", name).read_text()
+    cohort = wv.load_cohort("out/cohort.npz")
+    for target, covariate, words in (
+        ("age", "group", "residuals within levels of the categorical covariates, each"),
+        ("group", "age", "residuals within the folds, each"),
+        ("age", cohort.table["family"] + 0.5, "residuals, each"),
+    ):
+        found = cohort.predict(target, covariates=[covariate], folds=2, permutations=9, n_jobs=1)
+        assert words in wv.report.cohort_methods(cohort, predictions={target: found})
+
+
 def test_tables_of_regions_carry_the_node_tables_columns(cli):
     pytest.importorskip("sklearn")
     nodes = pd.DataFrame({"name": [f"r{n}" for n in range(16)], "tissue": [*"abcd"] * 4, "p": "x"})

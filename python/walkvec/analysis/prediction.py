@@ -55,6 +55,8 @@ class _Sample:
     fold: Array
     outcomes: Array
     """(cases, 1 + permutations, columns): the target's columns, then their permutations."""
+    within: str | None
+    """What no permutation leaves: the "covariates" of a case, its "folds", or nothing."""
 
 
 def _sample(
@@ -87,9 +89,11 @@ def _sample(
 
     # Shuffling within the covariates' cells keeps all that ties the target to them.
     strata = covariate_cells([term.take(first) for term in covariates], family)
-    if target.categorical and not strata.any() and len({*family}) >= 2 * folds:
+    within = "covariates" if strata.any() else None
+    if target.categorical and not within and len({*family}) >= 2 * folds:
         # Folds that were balanced by class must stay so under every permutation.
         fold = strata = assign_folds(family, target.codes, folds, seed)
+        within = "folds"
     else:
         fold = assign_folds(family, strata, folds, seed)
     draws = 1 + check_int("permutations", permutations, 0)
@@ -97,7 +101,7 @@ def _sample(
     rng = seeds.generator(seed, seeds.SPLIT, 1)
     orders = block_permutations(strata, [family, person], permutations, rng)
     outcomes = (columns - residuals)[:, None] + residuals[orders.T]
-    return _Sample(case, target, confounds, fold, outcomes)
+    return _Sample(case, target, confounds, fold, outcomes, within)
 
 
 def _edge_versions(weights: Array) -> Iterator[Array]:
@@ -296,6 +300,7 @@ def predict_phenotype(
         "blocks": None if blocks is None else len({*family}),
         "folds": len({*sample.fold}),
         "permutations": permutations,
+        "permuted_within": sample.within,
         "seed": seed,
         "model": model_text(target, covariates) + related,
     }

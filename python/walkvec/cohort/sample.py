@@ -77,9 +77,12 @@ class Sample:
     change: Term | None
     blocks: pd.Series[Any] | None
     sites: Sites | None
+    contrast: bool
 
     def annotated(self, table: pd.DataFrame) -> None:
-        """Adds the harmonisation to what a result says of its model."""
+        """Adds the contrast and the harmonisation to what a result says of its model."""
+        if self.contrast:
+            table.attrs["model"] += f"; {self.tested.name} {' against '.join(self.tested.levels)}"
         table.attrs["harmonized"] = self.sites is not None
         table.attrs["model"] += f"; {self.sites}" if self.sites else ""
 
@@ -131,4 +134,5 @@ def read_sample(
         None if time is None else kinds.read(time.iloc[scans], person, "change"),
         None if family is None else family.iloc[scans],
         sites and sites.blind_to(term),
+        contrast is not None,
     )

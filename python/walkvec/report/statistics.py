@@ -78,7 +78,12 @@ def _prediction(about: Mapping[Any, Any]) -> str:
             "expected scores were nearest. The permutation test used the ranks of the scores."
         )
     if about["permutations"]:
-        within = " within the levels of the categorical covariates" if about["covariates"] else ""
+        within = {
+            "covariates": " within levels of the categorical covariates",
+            "folds": " within the folds",
+            None: "",
+        }[about["permuted_within"]]
+        within += ", which kept the blocks whole" if about["blocks"] else ""
         sentences.append(
             "The correlation between held-out predictions and the target was tested by "
             f"{about['permutations']:,} permutations of the target's residuals{within}, each with "
