@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import walkvec as wv
 from reference import quiet
-from scans import QUICK, person
+from scans import QUICK, noise, person
 from walkvec.cohort import list_scans, space
 
 
@@ -347,6 +347,17 @@ def test_the_rows_of_another_table_are_never_taken_for_numbered_subjects(matrice
         with pytest.raises(ValueError, match="could be the subjects or the rows"):
             use()
     assert part.column(cohort.table.set_index("subject")["group"]).tolist() == groups[:8]
+
+
+@pytest.mark.parametrize(("own", "low", "high"), [(0.1, 0.4, 1), (0, 0, 0.12)])
+def test_harmonising_neither_hides_nor_invents_who_is_who(own, low, high):
+    rng, people = np.random.default_rng(0), np.arange(48) // 2
+    sites = np.array([*"abcd"])[people % 4]
+    shared = noise(rng, own, (24,))[people] * noise(rng, 0.3, (4,))[people % 4]
+    scans = person(0) * shared * noise(rng, 0.1, (48,))
+    cohort = wv.embed_cohort(scans, subjects=people, num_walks=400, seed=1, n_jobs=1)
+    accuracy = cohort.harmonize(sites).identify()["accuracy"]
+    assert accuracy.between(low, high).all(), accuracy
 
 
 def test_a_subset_keeps_each_scans_own_parts(folder, matrices, tmp_path):

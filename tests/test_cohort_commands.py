@@ -141,7 +141,7 @@ def test_the_methods_state_the_contrast_and_the_permutations_that_were_made(cli)
 def test_tables_of_regions_carry_the_node_tables_columns(cli):
     pytest.importorskip("sklearn")
     nodes = pd.DataFrame({"name": [f"r{n}" for n in range(16)], "tissue": [*"abcd"] * 4, "p": "x"})
-    nodes.to_csv("nodes.csv", index=False)
+    nodes.assign(x=-0.5 - np.arange(16), code="007").to_csv("nodes.csv", index=False)
     tissues = dict(zip(nodes["name"], nodes["tissue"], strict=True))
     analyses = ["--by", "group", "--predict", "age", "--folds", 2, "--permutations", 99]
     cli(*STUDY, *FC, *analyses, "--nodes", "nodes.csv")
@@ -158,6 +158,8 @@ def test_tables_of_regions_carry_the_node_tables_columns(cli):
         compared,
     ):
         assert table["tissue"].tolist() == table["node"].map(tissues).tolist()
+        assert table["x"].tolist() == [-0.5 - int(node[1:]) for node in table["node"]]
+    assert {*compared["code"]} == {"007"}
     assert {*compared["node_p"]} == {"x"} and compared["p"].between(0, 1).all()
     assert repr(compared).endswith("group (2 groups)")
 

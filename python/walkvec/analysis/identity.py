@@ -33,13 +33,16 @@ def _ridge_of_whitening(kernel: Array, features: int) -> float:
     return float(shrinkage / (1 - shrinkage) * trace / features)
 
 
-def whitened_similarity(features: Array, person: Array) -> Array:
+def whitened_similarity(features: Array, person: Array, site: Array | None = None) -> Array:
     """The cosine of each two scans, whitened by the covariance of all other people's scans.
 
     Whitening by fixed folds would treat the scans of the probe's own fold, its twin among them,
     unlike the rest, and so give part of the answer away. Here every pair is treated alike. One
     inverse serves all pairs: the inverse of one of its blocks is the kernel of those scans
     given all the others.
+
+    Features that were harmonised need their `site`. Each site's scans then add up to the mean, so
+    the other people would give away the sum of a person's scans, and leave those opposite.
     """
     size = len(features)
     memory.require(8 * features.size + 48 * size**2, "whitening the features", "use fewer scans")
@@ -50,7 +53,8 @@ def whitened_similarity(features: Array, person: Array) -> Array:
     kernel /= kernel.trace() / size
     ridge = _ridge_of_whitening(kernel, features.shape[1])
     # The constant acts as an intercept, so that the mean also comes from the other people.
-    precision = np.linalg.inv(kernel + ridge * np.eye(size) + size)
+    intercepts = size if site is None else size * (site[:, None] == site)
+    precision = np.linalg.inv(kernel + ridge * np.eye(size) + intercepts)
     scans_of = np.split(np.argsort(person, kind="stable"), np.bincount(person).cumsum()[:-1])
     by_count: dict[int, list[Array]] = {}
     for scans in scans_of:
@@ -82,14 +86,17 @@ def _hits(similarity: Array, person: Array) -> Array:
     return np.asarray((nearest & (person[:, None] == person)).sum(axis=1) / nearest.sum(axis=1))
 
 
-def identification(features: Mapping[str, Array], people: Any) -> pd.DataFrame:
+def identification(
+    features: Mapping[str, Array], people: Any, *, sites: Any = None
+) -> pd.DataFrame:
     """For each named matrix of scans by features, how often the nearest scan is the same person's.
 
     For `accuracy`, nearness is the cosine after whitening by other people's scans. For
     `unwhitened` it is Pearson's correlation, which `accuracy` also uses below 10 people. Every
-    scan is a candidate, and those of people who were scanned more than once are scored.
+    scan is a candidate, and those of people who were scanned more than once are scored. If the
+    features were harmonised, give the `sites`: each scan is then measured from its site's mean.
     """
-    person = numbered(people)
+    person, site = numbered(people), None if sites is None else numbered(sites)
     twins = np.bincount(person)[person] - 1
     if not twins.any():
         raise ValueError("nobody has two scans, so there is nobody to identify")
@@ -98,7 +105,7 @@ def identification(features: Mapping[str, Array], people: Any) -> pd.DataFrame:
         with serial_blas():
             unit = _for_pearson(values)
             plain = _hits((unit @ unit.T).astype(np.float64), person)
-            hits = _hits(whitened_similarity(unit, person), person) if whiten else plain
+            hits = _hits(whitened_similarity(unit, person, site), person) if whiten else plain
         rows.append(
             {
                 "features": name,

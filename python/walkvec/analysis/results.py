@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import pandas as pd
@@ -31,10 +32,21 @@ def beside(table: pd.DataFrame, columns: dict[str, list[Any]]) -> pd.DataFrame:
     return table.assign(**{f"node_{n}" if n in table else n: own for n, own in columns.items()})
 
 
+def _as_numbers(values: list[Any]) -> list[Any]:
+    """A node table's cells are text. Coordinates should not stay so, but codes like 007 should."""
+    if any(re.match(r"0\d", str(value)) for value in values):
+        return values
+    try:
+        return list(pd.to_numeric(pd.Series(values, dtype=object)).tolist())
+    except (TypeError, ValueError):
+        return values
+
+
 def with_node_columns(table: pd.DataFrame, source: Any) -> pd.DataFrame:
     """A table with a column `node`, and after its own columns those of `source`'s node table."""
     rows = source.lookup(table["node"].tolist()).tolist()
-    columns = {name: [own[row] for row in rows] for name, own in source.node_info.items()}
+    typed = {name: _as_numbers(own) for name, own in source.node_info.items()}
+    columns = {name: [own[row] for row in rows] for name, own in typed.items()}
     wider = beside(table, columns)
     wider = Results(wider) if isinstance(table, Results) else wider
     wider.attrs = table.attrs | {"node_columns": list(wider.columns[table.shape[1] :])}

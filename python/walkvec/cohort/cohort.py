@@ -271,7 +271,8 @@ class Cohort:
         """
         who = people_of(self, people)
         scans = complete_scans(self, [who])
-        return analysis.identification(studies.both_kinds(self[scans], kind), who.iloc[scans])
+        both, sites = studies.both_kinds(self[scans], kind), sites_of(self, scans)
+        return analysis.identification(both, who.iloc[scans], sites=sites and sites.site.values)
 
     def outliers(self) -> pd.DataFrame:
         """How typical each scan is, by its embedding and its raw edges, the least first."""
