@@ -8,6 +8,7 @@ import walkvec as wv
 from reference import pearson
 from scipy.io import loadmat
 from scipy.stats import ortho_group
+from walkvec.io.write_tables import as_typed, write_table
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -214,3 +215,11 @@ def test_a_stored_file_that_contradicts_itself_is_refused(
     np.savez(tmp_path / "e.npz", **arrays)
     with pytest.raises(ValueError, match=f"cannot open .*{message}"):
         wv.load(tmp_path / "e.npz")
+
+
+def test_negative_coordinates_are_written_as_numbers(tmp_path):
+    cells = ["-40.9", "-3", "-3+1", "'-3"]
+    write_table(tmp_path / "t.csv", {"x": cells})
+    written = (tmp_path / "t.csv").read_text(encoding="utf-8-sig").replace('"', "").split()[1:]
+    assert written == ["-40.9", "-3", "'-3+1", "''-3"]
+    assert [as_typed(cell) for cell in written] == cells and as_typed("'-3") == "-3"

@@ -197,7 +197,7 @@ def test_subjects_are_matched_by_the_names_of_scans(form):
     graphs, reading = {"b": PAIR, "a": 2 * PAIR}, ReadOptions()
     scans = find_scans(graphs, subjects=form({"a": "Al", "b": "Bo"}), reading=reading)
     assert [scan.subject for scan in scans] == ["Bo", "Al"]
-    with pytest.raises(ValueError, match="no value for 'b'"):
+    with pytest.raises(ValueError, match="no value for the scans 'b'"):
         find_scans(graphs, subjects=form({"a": "Al", "c": "Cy"}), reading=reading)
 
 

@@ -62,5 +62,7 @@ def test_what_was_asked_stays_apart_from_what_was_found(brain_embedding, tmp_pat
 def test_settings_are_frozen_and_a_misspelt_option_is_an_error(brain):
     with pytest.raises(FrozenInstanceError):
         Recipe.given().settings.dimensions = 2
-    with pytest.raises(TypeError, match=r"there is no option dimension$"):
+    with pytest.raises(
+        TypeError, match=r"no option dimension; the nearest options are 'dimensions'"
+    ):
         wv.embed(brain, dimension=2)

@@ -33,11 +33,6 @@ def summary(rows: list[dict[str, Any]] | pd.DataFrame, key: str = "features") ->
     return means.join(spreads)[order].assign(splits=grouped.size())
 
 
-def beside(table: pd.DataFrame, columns: dict[str, list[Any]]) -> pd.DataFrame:
-    """A result with a node table's columns after its own, which keep their names."""
-    return table.assign(**{f"node_{n}" if n in table else n: own for n, own in columns.items()})
-
-
 def read_if_file(source: Any, reader: Callable[..., Any], options: dict[str, Any]) -> Any:
     if is_path(source):
         return reader(source, **options)

@@ -12,9 +12,10 @@ from walkvec._support import seeds
 from walkvec._support.checks import Array, check_int, count, notice, preview
 from walkvec._support.progress import progress_bar
 from walkvec._support.threads import slices, thread_count, thread_map
+from walkvec.analysis.results import beside
 from walkvec.embedding import Embedding
 from walkvec.embedding.vectors import centered
-from walkvec.evaluate.common import beside, read_if_file, summary
+from walkvec.evaluate.common import read_if_file, summary
 from walkvec.graph import Graph, as_graph
 from walkvec.graph.labels import Labelled
 from walkvec.io.annotations import gene_place, read_genes

@@ -14,9 +14,10 @@ from walkvec._support.checks import Array, check_choice, check_float, check_int
 from walkvec._support.extras import optional
 from walkvec._support.progress import progress_bar
 from walkvec._support.threads import slices
+from walkvec.analysis.results import beside
 from walkvec.embedding import Embedding
 from walkvec.embedding.vectors import EDGE_OPERATORS
-from walkvec.evaluate.common import beside, logistic, summary
+from walkvec.evaluate.common import logistic, summary
 from walkvec.graph import Graph, as_graph
 from walkvec.graph.edges import Edges
 from walkvec.methods import embed

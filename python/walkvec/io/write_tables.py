@@ -13,8 +13,9 @@ from walkvec._support.files import PathLike, check_output, replacing
 from walkvec.graph.labels import repeated
 from walkvec.io.formats import for_writing
 
-# A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
-_FORMULA = re.compile(r"'*\s*[=+@-]")
+# A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first. A
+# negative number, such as a node table's coordinate, is no formula.
+_FORMULA = re.compile(r"(?!-[0-9]+(\.[0-9]+)?\Z)'*\s*[=+@-]")
 
 
 def _inert(value: Any) -> str | None:
