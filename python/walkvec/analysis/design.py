@@ -146,7 +146,7 @@ def within_people(tested: Term, covariates: Sequence[Term], person: Array, names
     whose = person[first_of_each(visit)]
     sizes = np.bincount(whose)
     _leave_out(names, sizes < 2, tested)
-    contrasts = csr_array(block_diag([helmert(size) for size in sizes.tolist()]))
+    contrasts = csr_array(block_diag([csr_array(helmert(size)) for size in sizes.tolist()]))
     steps = Visits(averaging(visit), contrasts, whose)
     combine = contrasts @ steps.means
     nuisance, wanted = (
