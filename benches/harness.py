@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -26,6 +27,10 @@ PEERS = {
 }
 CONNECTOME = {"p": 0.1, "q": 1.6, "num_walks": 800, "walk_length": 20}
 NETWORK = {"num_walks": 10, "walk_length": 80}
+
+
+class UnsupportedProcessor(RuntimeError):
+    """A peer's wheel uses instructions that this processor lacks."""
 
 
 class NoData(Exception):
@@ -87,6 +92,8 @@ class Bench:
             text=True,
         )
         elapsed = time.perf_counter() - started
+        if done.returncode == -signal.SIGILL and tool in PEERS:
+            raise UnsupportedProcessor(f"{tool} {job} stopped at an illegal instruction")
         if done.returncode:
             raise RuntimeError(f"{tool} {job} failed:\n{done.stderr[-3000:]}")
         return json.loads(Path(result).read_text()) | {"process_seconds": elapsed}

@@ -7,7 +7,15 @@ import walkvec as wv
 from walkvec.analysis import structure_function
 
 from benches import graphs
-from benches.harness import CONNECTOME, ROOT, Bench, gensim_fit, seconds, times
+from benches.harness import (
+    CONNECTOME,
+    ROOT,
+    Bench,
+    UnsupportedProcessor,
+    gensim_fit,
+    seconds,
+    times,
+)
 
 REFERENCES = {
     "NKI 1": ("nki_sub1", "nki/sub1_fc_matrix.npz"),
@@ -52,16 +60,25 @@ def draw(jobs: dict[str, dict[str, float]]) -> None:
     wv.plot.save_figure(figure, ROOT / "docs/img/connectome.png")
 
 
+def ensmallen(bench: Bench, job: str, **arguments: Any) -> dict[str, Any]:
+    """Its row, where its wheel can make weighted walks."""
+    try:
+        return {"ensmallen": bench.run("ensmallen", job, **arguments)}
+    except UnsupportedProcessor as error:
+        print(f"Left out: {error}.\n")
+        return {}
+
+
 def speed(bench: Bench, path: Any) -> None:
     graph = wv.read_graph(path)
     stored, outputs = (
         bench.stored(graph),
-        {name: bench.file(".npy") for name in ("walkvec", "cepy", "ensmallen")},
+        {name: bench.file(".npy") for name in ("walkvec", "cepy")},
     )
     cepy = bench.run("cepy", "embed", graph=stored, output=outputs["cepy"], **CONNECTOME)
     walks = {
         "walkvec": bench.run("walkvec", "walks", graph=stored, dense=True, runs=41, **CONNECTOME),
-        "ensmallen": bench.run("ensmallen", "walks", graph=stored, **CONNECTOME),
+        **ensmallen(bench, "walks", graph=stored, **CONNECTOME),
         "fastnode2vec": bench.run("fastnode2vec", "walks", graph=stored, **CONNECTOME),
         "PecanPy": bench.run("pecanpy", "walks", graph=stored, tables=True, **CONNECTOME),
         "cepy": cepy | {"seconds": cepy["walk_seconds"]},
@@ -77,9 +94,7 @@ def speed(bench: Bench, path: Any) -> None:
             runs=41,
             **shape,
         ),
-        "ensmallen": bench.run(
-            "ensmallen", "embed", graph=stored, output=outputs["ensmallen"], **shape
-        ),
+        **ensmallen(bench, "embed", graph=stored, output=bench.file(".npy"), **shape),
         "cepy": cepy,
     }
     tables = {name: np.load(output) for name, output in outputs.items()}
@@ -92,7 +107,7 @@ def speed(bench: Bench, path: Any) -> None:
     losses = {
         name: f"{sgns_loss(same_walks, *table):.4f}"
         for name, table in tables.items()
-        if name not in ("cepy", "ensmallen")  # their scores are not W W'
+        if name != "cepy"  # its scores are not W W'
     }
     process = bench.command(
         "embed", path, "-o", bench.file(".npz"), "--preset", "connectome", "--seed", 1, runs=9
