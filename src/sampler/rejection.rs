@@ -44,20 +44,20 @@ pub struct Trial {
 
 /// A list of lanes that is filled without branches.
 struct LaneList<'a> {
-    indices: &'a mut [LaneIndex; LANES],
+    indices: &'a mut [LaneIndex],
     len: usize,
 }
 
 impl<'a> LaneList<'a> {
     #[inline(always)]
-    fn new(indices: &'a mut [LaneIndex; LANES]) -> Self {
+    fn new(indices: &'a mut [LaneIndex]) -> Self {
         Self { indices, len: 0 }
     }
 
     /// A lane is offered at most once, so the list is never full before the last offer.
     #[inline(always)]
     fn push_if(&mut self, wanted: bool, index: LaneIndex) {
-        self.indices[self.len % LANES] = index;
+        self.indices[self.len] = index;
         self.len += usize::from(wanted);
     }
 
@@ -86,25 +86,25 @@ impl Rejection {
         })
     }
 
-    /// Gives each pending lane one trial, and lists those that fail it.
+    /// Gives each pending lane one trial, moves those that fail it to the front, and counts them.
     ///
     /// Each pass settles what it can and lists the rest for the next. That keeps the
     /// loops free of branches, and spares the settled lanes the later memory reads.
+    /// The two busiest are not inlined, so that each has the registers to itself.
     #[inline(always)]
     fn try_once<const WEIGHTED: bool, const NEIGHBOURS: bool>(
         &self,
         rows: Rows,
         rule: Rule,
         lanes: &mut [Lane<Trial>],
-        pending: &[LaneIndex],
-        rejected: &mut LaneList,
-    ) {
+        pending: &mut [LaneIndex],
+    ) -> usize {
         let (mut first, mut second) = ([0; LANES], [0; LANES]);
         let (mut to_filter, mut to_search) =
             (LaneList::new(&mut first), LaneList::new(&mut second));
         let extended = WEIGHTED && rule.extended();
         self.propose::<WEIGHTED>(rows, lanes, pending);
-        throw_darts::<NEIGHBOURS>(rows, rule, lanes, pending, rejected, &mut to_filter);
+        let rejected = &mut throw_darts::<NEIGHBOURS>(rows, rule, lanes, pending, &mut to_filter);
         self.ask_filter(
             rule,
             extended,
@@ -114,6 +114,7 @@ impl Rejection {
             &mut to_search,
         );
         search_neighbours(rows, rule, extended, lanes, to_search.as_slice(), rejected);
+        rejected.len
     }
 
     /// Draws an edge by its weight, and a coin for the dart.
@@ -142,7 +143,7 @@ impl Rejection {
 
     /// Settles the lanes for which the filter knows whether the candidate is a neighbour of the
     /// previous node. node2vec+ needs that edge's weight, so the filter settles nothing for it.
-    #[inline(always)]
+    #[inline(never)]
     fn ask_filter(
         &self,
         rule: Rule,
@@ -176,24 +177,15 @@ impl Rejection {
         lanes: &mut [Lane<Trial>],
     ) {
         let mut indices: [LaneIndex; LANES] = std::array::from_fn(|index| index as LaneIndex);
-        let mut spare = [0; LANES];
-        let (mut pending, mut rejected) = (LaneList::new(&mut indices), LaneList::new(&mut spare));
-        pending.len = lanes.len();
+        let mut pending = &mut indices[..lanes.len()];
         for _ in 0..self.trials {
-            rejected.len = 0;
-            self.try_once::<WEIGHTED, NEIGHBOURS>(
-                rows,
-                rule,
-                lanes,
-                pending.as_slice(),
-                &mut rejected,
-            );
-            std::mem::swap(&mut pending, &mut rejected);
-            if pending.len == 0 {
+            let rejected = self.try_once::<WEIGHTED, NEIGHBOURS>(rows, rule, lanes, pending);
+            pending = &mut pending[..rejected];
+            if rejected == 0 {
                 break;
             }
         }
-        for &index in pending.as_slice() {
+        for &index in pending.iter() {
             let lane = &mut lanes[index as usize];
             let last_edge = (lane.state.previous, lane.node);
             let edge =
@@ -238,17 +230,18 @@ impl Rejection {
 }
 
 /// Settles the lanes whose dart gives one answer whether or not the candidate is a neighbour of
-/// the previous node.
-#[inline(always)]
-fn throw_darts<const NEIGHBOURS: bool>(
+/// the previous node. The rejected overwrite `pending`, which is quicker than a second list.
+#[inline(never)]
+fn throw_darts<'a, const NEIGHBOURS: bool>(
     rows: Rows,
     rule: Rule,
     lanes: &mut [Lane<Trial>],
-    pending: &[LaneIndex],
-    rejected: &mut LaneList,
+    pending: &'a mut [LaneIndex],
     undecided: &mut LaneList,
-) {
-    for &index in pending {
+) -> LaneList<'a> {
+    let mut rejected = LaneList::new(pending);
+    for place in 0..rejected.indices.len() {
+        let index = rejected.indices[place];
         let lane = &mut lanes[index as usize];
         let (proposed, factors) = (rows.targets[lane.drawn_edge()], rule.at(lane.node));
         let trial = &mut lane.state;
@@ -262,6 +255,7 @@ fn throw_darts<const NEIGHBOURS: bool>(
         undecided.push_if(ask, index);
         rejected.push_if(!ask & !accepted, index);
     }
+    rejected
 }
 
 /// Settles the remaining lanes by a binary search among the previous node's neighbours.
