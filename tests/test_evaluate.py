@@ -204,3 +204,14 @@ def test_struc2vec_beats_node2vec_on_airports(data, country, floor):
         for method in ("struc2vec", "node2vec")
     )
     assert roles > max(floor, places)
+
+
+def test_a_long_vector_does_not_lift_a_gene(embedding):
+    vectors, context = embedding.vectors.copy(), embedding.context.copy()
+    before = evaluate.prioritize(GRAPH, embedding, [0, 1, 2])
+    middling = before["node"][15]
+    for table in (vectors, context):
+        table[middling] += 3 * (table[middling] - table.mean(axis=0))
+    stretched = wv.Embedding(vectors, context, GRAPH.nodes, embedding.isolated)
+    after = evaluate.prioritize(GRAPH, stretched, [0, 1, 2])
+    assert after["node"][0] != middling and after["score"].abs().max() <= 1

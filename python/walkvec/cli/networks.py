@@ -132,7 +132,7 @@ def evaluate(path: str, **arguments: Any) -> None:
             graph, _embedding(graph, arguments), sets, **options, **RUNNING.given(arguments)
         )
         note(
-            "genes are ranked by Fisher's discriminant of the known ones, "
+            "genes are ranked by their whitened cosine with the known ones, "
             "which stay out of the ranking; "
             f"recall counts only genes in the network ({len(table.attrs['not_found']):,} are not)"
         )

@@ -14,7 +14,7 @@ from walkvec._support.progress import progress_bar
 from walkvec._support.threads import slices, thread_count, thread_map
 from walkvec.analysis.results import beside
 from walkvec.embedding import Embedding
-from walkvec.embedding.vectors import centered
+from walkvec.embedding.vectors import centered, unit_rows
 from walkvec.evaluate.common import read_if_file, summary
 from walkvec.graph import Graph, as_graph
 from walkvec.graph.labels import Labelled
@@ -30,9 +30,10 @@ Scorer = Callable[[Array], Array]
 
 
 def _whitened(embedding: Embedding) -> Array:
-    """W and W', centred and whitened, so that their dot products are Fisher's score.
+    """W and W', centred, whitened and scaled to length 1.
 
-    The covariance is shrunk the more, the fewer nodes there are for each dimension.
+    The covariance is shrunk the more, the fewer nodes there are for each dimension. Whitening
+    lengthens the vectors of genes with few edges, which would then lead every ranking.
     """
     vectors, trained = (
         centered(embedding.features("concat"), embedding.isolated),
@@ -40,8 +41,7 @@ def _whitened(embedding: Embedding) -> Array:
     )
     variances, axes = np.linalg.eigh((vectors.T @ vectors).astype(np.float64) / trained)
     shrinkage = 5 * vectors.shape[1] / trained * variances.mean() + 1e-30
-    white: Array = vectors @ (axes / np.sqrt(variances + shrinkage)).astype(np.float32)
-    return white
+    return unit_rows(vectors @ (axes / np.sqrt(variances + shrinkage)).astype(np.float32))
 
 
 def _scorers(graph: Graph, embedding: Embedding) -> dict[str, Scorer]:
@@ -105,7 +105,7 @@ def prioritize(
 ) -> pd.DataFrame:
     """Ranks the other genes by their likeness to the `known` ones, a list or a file.
 
-    The score is Fisher's linear discriminant between the known genes and all genes.
+    The score is a gene's mean cosine with the known genes, after whitening the vectors.
     Each gene's rank by random walk with restart and its degree stand beside it. Known genes that
     are not in the graph raise a warning and are listed in `attrs["not_found"]`. The node table's
     columns come last. `reading` are the options of `walkvec.io.read_genes`, such as `set_name`.
