@@ -213,3 +213,11 @@ def test_every_method_handles_isolated_nodes_and_tiny_graphs(method):
 def test_options_that_do_not_apply_are_errors(brain, options, message):
     with pytest.raises(ValueError, match=message):
         wv.embed(brain, **options)
+
+
+@pytest.mark.parametrize("order", ["first", "second"])
+def test_line_learns_a_large_sparse_graph(order):
+    graph, group = planted(size=300, inside=0.04, outside=0.002)
+    embedding = wv.embed(graph, method="line", order=order, dimensions=16, seed=1)
+    assert neighbour_agreement(embedding, group) > 0.9
+    assert np.linalg.norm(embedding.vectors - embedding.vectors.mean(axis=0), axis=1).mean() > 0.8

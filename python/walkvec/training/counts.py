@@ -25,7 +25,12 @@ from walkvec.training.svd import randomized_svd
 
 
 def _cold_start(
-    loss: CountLoss, objective: Objective, smoothing: float, rng: np.random.Generator, map_: Map
+    loss: CountLoss,
+    objective: Objective,
+    smoothing: float,
+    sampled: bool,
+    rng: np.random.Generator,
+    map_: Map,
 ) -> Array:
     """The best factors of the smoothed scores, where frequent nodes count more, as in the loss."""
     nodes, dimensions = len(loss.counts), objective.dimensions
@@ -52,7 +57,8 @@ def _cold_start(
         tuned.START_PASSES[nodes > tuned.ALWAYS_COUNTS],
         rng,
     )
-    values = np.maximum(values - tuned.NOISE_SHRINKAGE * noise_edge, 0.02 * values)
+    if sampled:
+        values = np.maximum(values - tuned.NOISE_SHRINKAGE * noise_edge, 0.02 * values)
     table = np.zeros((2, nodes, dimensions), np.float32)
     table[:, :, : len(values)] = left * values**0.5 / rows, right * values**0.5 / columns
     if objective.tied:  # W W^T cannot use the negative eigenvalues, whose factors cancel here
@@ -93,6 +99,7 @@ def _descend(
     objective: Objective,
     decay: float,
     fewest_steps: int,
+    most_steps: int,
     advance: Callable[[float], None],
 ) -> list[float]:
     """Steps at a constant rate until the loss levels off, and then at a falling one."""
@@ -119,7 +126,7 @@ def _descend(
             level = (
                 level and step >= fewest_steps and (objective.tied or value < by_chance + tolerance)
             )
-            if steady == np.inf and (level or step >= tuned.MOST_COUNT_STEPS):
+            if steady == np.inf and (level or step >= most_steps):
                 steady = step * objective.epochs
                 last = steady * (1 + tuned.COOLING_SHARE)
         rate = peak_rate * (1 if step < steady else (last - step) / (last - steady + 1))
@@ -131,7 +138,12 @@ def _descend(
 
 
 def fit_counts(
-    counts: Array, objective: Objective, run: Run, map_: Map, advance: Callable[[float], None]
+    counts: Array,
+    objective: Objective,
+    run: Run,
+    map_: Map,
+    advance: Callable[[float], None],
+    sampled: bool,
 ) -> Fit:
     met, start = _met_another(counts, not objective.forward_only), run.start
     result = np.zeros((2, len(counts), objective.dimensions), np.float32)
@@ -148,8 +160,11 @@ def fit_counts(
         table, fewest_steps = _warm_start(counts, start), tuned.FEWEST_WARM_STEPS
     else:
         rng = seeds.generator(run.seed, seeds.TRAINING)
-        table, fewest_steps = _cold_start(loss, objective, smoothing, rng, map_), 0
-    history = _descend(loss, table, objective, decay, fewest_steps, advance)
+        table, fewest_steps = _cold_start(loss, objective, smoothing, sampled, rng, map_), 0
+    # On the edges alone, a large graph's loss keeps falling as each edge is learnt by heart.
+    brief = not sampled and len(counts) > tuned.ALWAYS_COUNTS
+    most_steps = tuned.MOST_STEPS_ON_EDGES if brief else tuned.MOST_COUNT_STEPS
+    history = _descend(loss, table, objective, decay, fewest_steps, most_steps, advance)
     result[:, met] = table[0], table[0 if objective.tied else 1]
     return Fit(result[0], result[1], ~met, history)
 
@@ -158,7 +173,7 @@ def fit(pairs: PairSource, objective: Objective, run: Run) -> Fit:
     with thread_map(min(run.threads, len(row_blocks(pairs.n_nodes)))) as map_:
         counts = pairs.counts(objective, run, map_)
         with progress_bar("training", 1, run.progress) as advance:
-            result = fit_counts(counts.matrix, objective, run, map_, advance)
+            result = fit_counts(counts.matrix, objective, run, map_, advance, counts.sampled)
     return result.finding(ended_early=counts.ended_early)
 
 

@@ -27,6 +27,8 @@ class Counts:
     matrix: Array
     """float32; entry (i, j) is the summed weight of j as a context of i."""
     ended_early: float | None = None
+    sampled: bool = True
+    """False for expected counts, which have no noise."""
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,7 @@ class EdgePairs(PairSource):
         matrix = np.zeros((self.n_nodes, self.n_nodes), np.float32)
         expected = np.maximum(tuned.LINE_DRAWS_PER_EDGE * self._weights, 1e-12)
         matrix[self._edges.sources, self._edges.targets] = expected
-        return Counts(matrix)
+        return Counts(matrix, sampled=False)
 
     def sequences(self, objective: Objective, run: Run) -> Sequences:
         # A one-step walk from a node drawn by its strength is an edge drawn by its weight.

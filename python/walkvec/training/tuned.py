@@ -35,6 +35,7 @@ COOLING_SHARE = 0.5
 FEWEST_WARM_STEPS = 18
 USUAL_COUNT_STEPS = 14
 MOST_COUNT_STEPS = 150
+MOST_STEPS_ON_EDGES = 12
 
 # Training on a stream. The rates are for 128 dimensions, by the kind of start.
 SHORTEST_SEGMENT = 8
