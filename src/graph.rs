@@ -22,7 +22,7 @@ pub struct Rows<'a> {
     pub offsets: &'a [u32],
     pub targets: &'a [u32],
     pub weights: &'a [f64],
-    scales: &'a [[f64; 2]],
+    pub scales: &'a [[f64; 2]],
 }
 
 impl Graph {

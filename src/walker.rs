@@ -1,16 +1,23 @@
 //! The walk loop, shared by every sampler.
 
+use std::sync::OnceLock;
+
 use crate::bias::Bias;
 use crate::error::{Result, require};
 use crate::graph::Graph;
 use crate::pool::Pool;
 use crate::random::Stream;
-use crate::sampler::{Course, EdgeTables, FirstOrder, LANES, OnStates, Rejection, States};
+use crate::sampler::{
+    Course, EdgeNotes, EdgeTables, FirstOrder, LANES, Noted, OnStates, Rejection, States,
+};
 
 /// Fills a walk after a dead end.
 pub const PADDING: i32 = -1;
 /// The longest walk. It bounds the work between two checks for Ctrl-C.
 pub const MAX_WALK_LENGTH: usize = 10_000_000;
+
+/// As many steps as a cache line holds.
+const TILE_STEPS: usize = 16;
 
 /// The samplers, which all follow the same law.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,6 +52,7 @@ pub struct Walker {
     bias: Bias,
     restart: f64,
     strategy: Strategy,
+    notes: OnceLock<EdgeNotes>,
 }
 
 /// Which walks to make. Walk `w` starts at `starts[w % starts.len()]`, and depends
@@ -83,8 +91,8 @@ impl Job<'_> {
 pub fn walks_per_block(length: usize) -> usize {
     let walks = (1 << 15) / length;
     walks
-        .next_multiple_of(LANES)
-        .clamp(LANES, 2048)
+        .next_multiple_of(2 * LANES)
+        .clamp(2 * LANES, 2048)
         .min(((1 << 20) / length).max(1))
 }
 
@@ -142,7 +150,20 @@ impl Walker {
             bias,
             restart: model.restart,
             strategy,
+            notes: OnceLock::new(),
         })
+    }
+
+    /// Makes later walks quicker, and leaves them the same.
+    pub fn note_edges(&self, pool: &Pool) -> Result<()> {
+        let (rows, rule) = (self.graph.rows(), self.bias.rule());
+        require(
+            matches!(self.strategy, Strategy::Rejection(_, None)) && !rule.extended(),
+            "only plain rejection sampling has notes on its edges",
+        )?;
+        // Built outside the lock, which a forked child would otherwise wait for.
+        let _ = self.notes.set(EdgeNotes::new(rows, rule, pool)?);
+        Ok(())
     }
 
     /// Fills `walks` on all the pool's threads.
@@ -180,7 +201,10 @@ impl Walker {
             match &self.strategy {
                 Strategy::FirstOrder(sampler, None) => self.walk(sampler, job, skip, walks),
                 Strategy::Alias(sampler) => self.walk(sampler, job, skip, walks),
-                Strategy::Rejection(sampler, None) => self.walk(sampler, job, skip, walks),
+                Strategy::Rejection(sampler, None) => match self.notes.get() {
+                    Some(notes) => self.walk(&Noted(sampler, notes), job, skip, walks),
+                    None => self.walk(sampler, job, skip, walks),
+                },
                 Strategy::FirstOrder(sampler, Some(states)) => {
                     self.walk(OnStates::new(sampler, states), job, skip, walks)
                 }
@@ -200,7 +224,7 @@ impl Walker {
         walks: &mut [i32],
     ) -> Result<()> {
         let (rows, length) = (self.graph.rows(), job.length);
-        let mut lanes = Vec::with_capacity(LANES);
+        let (mut lanes, mut ended) = (Vec::with_capacity(LANES), Vec::new());
         for (place, walk) in walks.chunks_exact_mut(length).enumerate() {
             let number = job.number(skip + place);
             walk[0] = job.starts[(number % job.starts.len() as u64) as usize];
@@ -212,30 +236,44 @@ impl Walker {
             let stream = Stream::for_walk(job.seed, number, start);
             lanes.push(course.begin(rows, stream, place as u32, start));
         }
-        for step in 1..length {
-            if step == 1 || course.may_end(&self.graph) {
-                lanes.retain(|lane| {
-                    if lane.degree == 0 {
-                        walks[lane.walk as usize * length..][step..length].fill(PADDING);
-                    }
-                    lane.degree > 0
+        // Steps gather in a tile, so that each cache line of the walks is written once.
+        let mut tile = [[PADDING; LANES]; TILE_STEPS];
+        for first in (1..length).step_by(TILE_STEPS) {
+            let steps = first..length.min(first + TILE_STEPS);
+            for (step, column) in steps.clone().zip(&mut tile) {
+                if step == 1 || course.may_end(&self.graph) {
+                    lanes.retain(|lane| {
+                        if lane.degree == 0 {
+                            ended.push((lane.walk as usize, step));
+                        }
+                        lane.degree > 0
+                    });
+                }
+                course.step(&self.graph, &self.bias, &mut lanes, |walk, node| {
+                    column[walk as usize % LANES] = node as i32;
                 });
-                if lanes.is_empty() {
-                    break;
+                if self.restart > 0.0 {
+                    for lane in &mut lanes {
+                        if lane.stream.unit() < self.restart {
+                            let start = walks[lane.walk as usize * length] as u32;
+                            *lane = course.begin(rows, lane.stream.clone(), lane.walk, start);
+                            column[lane.walk as usize] = start as i32;
+                        }
+                    }
                 }
             }
-            let column = &mut walks[step..];
-            course.step(&self.graph, &self.bias, &mut lanes, move |walk, node| {
-                column[walk as usize * length] = node as i32;
-            });
-            if self.restart > 0.0 {
-                for lane in &mut lanes {
-                    if lane.stream.unit() < self.restart {
-                        let start = walks[lane.walk as usize * length] as u32;
-                        *lane = course.begin(rows, lane.stream.clone(), lane.walk, start);
-                        walks[lane.walk as usize * length + step] = start as i32;
-                    }
+            let living = lanes.iter().map(|lane| lane.walk as usize);
+            for walk in living.chain(ended.iter().map(|&(walk, _)| walk)) {
+                let nodes = &mut walks[walk * length..][steps.clone()];
+                for (node, column) in nodes.iter_mut().zip(&tile) {
+                    *node = column[walk % LANES];
                 }
+            }
+            for (walk, step) in ended.drain(..) {
+                walks[walk * length..][step..length].fill(PADDING);
+            }
+            if lanes.is_empty() {
+                break;
             }
         }
         Ok(())

@@ -225,6 +225,28 @@ def test_a_seed_ignores_threads_batches_and_pickling(brain, strategy):
         )
 
 
+@pytest.mark.parametrize("directed", [True, False])
+@pytest.mark.parametrize("weighted", [True, False])
+@pytest.mark.parametrize("nodes", [300, 20_000])  # a bit matrix, and Bloom filters
+@pytest.mark.parametrize(("p", "q"), [(0.25, 0.25), (0.5, 2), (4, 3), (1e3, 1e3), ("each", "each")])
+def test_notes_on_the_edges_change_no_walk(directed, weighted, nodes, p, q):
+    rng = np.random.default_rng(0)
+    ends = (300 * rng.random((2, 4000)) ** 3).astype(int)  # hubs of over 64 edges, and self-loops
+    weights = rng.lognormal(0, 2, 4000) if weighted else None
+    graph = wv.Graph.from_edges(
+        *ends, weights, nodes=range(nodes), directed=directed, duplicates="max"
+    )
+    assert graph.degrees.max() > 128
+    p, q = rng.lognormal(0, 1, (2, nodes)) if p == "each" else (p, q)
+    walker = wv.Walker(graph, p=p, q=q, strategy="rejection", restart=0.05)
+    job = {"walk_length": 40, "starts": np.arange(300), "seed": 1}
+    before = walker.walks(num_walks=2, **job)
+    assert walker._steps_to_notes < np.inf
+    after = walker.walks(num_walks=40, **job)
+    assert walker._steps_to_notes == np.inf
+    assert np.array_equal(after[:600], before)
+
+
 def test_a_seed_gives_these_walks_on_every_machine():
     weights = np.add.outer(np.arange(5), np.arange(5)) % 4
     options = {"num_walks": 1, "walk_length": 10, "starts": [1], "seed": 1}

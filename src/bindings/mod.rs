@@ -160,6 +160,10 @@ impl Walker {
         })
     }
 
+    fn note_edges(&self, py: Python, threads: usize) -> PyResult<()> {
+        detached(py, threads, |pool| self.0.note_edges(pool))
+    }
+
     fn probabilities<'py>(
         &self,
         py: Python<'py>,

@@ -4,12 +4,14 @@
 //! short passes: one pass asks for the memory that the next one reads.
 
 mod edge_filter;
+mod edge_notes;
 mod edge_tables;
 mod exact_step;
 mod first_order;
 mod rejection;
 mod states;
 
+pub use edge_notes::{EdgeNotes, Noted};
 pub use edge_tables::EdgeTables;
 pub use first_order::FirstOrder;
 pub use rejection::Rejection;
@@ -115,7 +117,7 @@ impl<S: Sampler> Course for &S {
 }
 
 /// The most lanes that `advance` takes. More hide more latency, until they outgrow the L1 cache.
-pub const LANES: usize = 256;
+pub const LANES: usize = 128;
 
 /// The index of a lane. Lists of them are read in every pass, so they are kept small.
 type LaneIndex = u8;

@@ -18,7 +18,7 @@ use crate::pool::Pool;
 use crate::random::unit;
 
 pub struct Rejection {
-    proposal: FirstOrder,
+    pub(super) proposal: FirstOrder,
     filter: EdgeFilter,
     exact_step: ExactStep,
     needs_neighbours: bool,
@@ -31,39 +31,42 @@ pub struct Rejection {
 
 #[derive(Default)]
 pub struct Trial {
-    previous: u32,
-    candidate: u32,
+    pub(super) previous: u32,
+    pub(super) candidate: u32,
     /// The previous node's part of the edge filter, and the candidate's place in it.
     region: Region,
     word: u32,
     bits: u64,
     /// The height of both strips. 0 accepts any proposal, as a first step does.
-    height: f64,
-    dart: f64,
+    pub(super) height: f64,
+    pub(super) dart: f64,
     last_weight: f64,
+    /// From the note on the last edge, where there are notes.
+    pub(super) back: u32,
+    pub(super) near: u64,
 }
 
 /// A list of lanes that is filled without branches.
-struct LaneList<'a> {
-    indices: &'a mut [LaneIndex],
-    len: usize,
+pub(super) struct LaneList<'a> {
+    pub indices: &'a mut [LaneIndex],
+    pub len: usize,
 }
 
 impl<'a> LaneList<'a> {
     #[inline(always)]
-    fn new(indices: &'a mut [LaneIndex]) -> Self {
+    pub fn new(indices: &'a mut [LaneIndex]) -> Self {
         Self { indices, len: 0 }
     }
 
     /// A lane is offered at most once, so the list is never full before the last offer.
     #[inline(always)]
-    fn push_if(&mut self, wanted: bool, index: LaneIndex) {
+    pub fn push_if(&mut self, wanted: bool, index: LaneIndex) {
         self.indices[self.len] = index;
         self.len += usize::from(wanted);
     }
 
     #[inline(always)]
-    fn as_slice(&self) -> &[LaneIndex] {
+    pub fn as_slice(&self) -> &[LaneIndex] {
         &self.indices[..self.len]
     }
 }
@@ -100,22 +103,42 @@ impl Rejection {
         lanes: &mut [Lane<Trial>],
         pending: &mut [LaneIndex],
     ) -> usize {
-        let (mut first, mut second) = ([0; LANES], [0; LANES]);
-        let (mut to_filter, mut to_search) =
-            (LaneList::new(&mut first), LaneList::new(&mut second));
+        let mut indices = [0; LANES];
+        let mut doubtful = LaneList::new(&mut indices);
         let extended = WEIGHTED && rule.extended();
         self.propose::<WEIGHTED>(rows, lanes, pending);
-        let rejected = &mut throw_darts::<NEIGHBOURS>(rows, rule, lanes, pending, &mut to_filter);
-        self.ask_filter(
-            rule,
-            extended,
-            lanes,
-            to_filter.as_slice(),
-            rejected,
-            &mut to_search,
-        );
-        search_neighbours(rows, rule, extended, lanes, to_search.as_slice(), rejected);
+        let rejected = &mut throw_darts::<NEIGHBOURS>(rows, rule, lanes, pending, &mut doubtful);
+        if NEIGHBOURS {
+            self.look_up(rows, rule, extended, lanes, doubtful.as_slice(), rejected);
+        }
         rejected.len
+    }
+
+    /// Settles the lanes that must know whether their candidate is a neighbour of the previous node.
+    #[inline(always)]
+    pub(super) fn look_up(
+        &self,
+        rows: Rows,
+        rule: Rule,
+        extended: bool,
+        lanes: &mut [Lane<Trial>],
+        asking: &[LaneIndex],
+        rejected: &mut LaneList,
+    ) {
+        let mut indices = [0; LANES];
+        let mut to_search = LaneList::new(&mut indices);
+        self.ask_filter(rule, extended, lanes, asking, rejected, &mut to_search);
+        search_neighbours(rows, rule, extended, lanes, to_search.as_slice(), rejected);
+    }
+
+    /// Finds the previous node's part of the edge filter.
+    #[inline(always)]
+    pub(super) fn recall(&self, rows: Rows, trial: &mut Trial) {
+        let (first_edge, degree) = rows.span(trial.previous);
+        trial.region = self
+            .filter
+            .layout
+            .region(trial.previous, first_edge, degree);
     }
 
     /// Draws an edge by its weight, and a coin for the dart.
@@ -135,9 +158,6 @@ impl Rejection {
                 let lane = &mut lanes[index as usize];
                 lane.follow_alias(slots, rows.targets);
                 lane.coin = lane.stream.coin();
-                if self.favours_return {
-                    prefetch(rows.weights, lane.drawn_edge());
-                }
             }
         }
     }
@@ -173,16 +193,30 @@ impl Rejection {
 
     /// Finds each lane's candidate. Its drawn edge leads there, unless the dart hit the upper strip.
     #[inline(always)]
-    fn settle<const WEIGHTED: bool, const NEIGHBOURS: bool>(
+    fn choose<const WEIGHTED: bool, const NEIGHBOURS: bool>(
         &self,
         rows: Rows,
         rule: Rule,
         lanes: &mut [Lane<Trial>],
     ) {
+        self.settle(rows, rule, lanes, |lanes, pending| {
+            self.try_once::<WEIGHTED, NEIGHBOURS>(rows, rule, lanes, pending)
+        });
+    }
+
+    /// Repeats the trials of the rejected lanes, and gives the last of them an exact step.
+    #[inline(always)]
+    pub(super) fn settle(
+        &self,
+        rows: Rows,
+        rule: Rule,
+        lanes: &mut [Lane<Trial>],
+        try_once: impl Fn(&mut [Lane<Trial>], &mut [LaneIndex]) -> usize,
+    ) {
         let mut indices: [LaneIndex; LANES] = std::array::from_fn(|index| index as LaneIndex);
         let mut pending = &mut indices[..lanes.len()];
         for _ in 0..self.trials {
-            let rejected = self.try_once::<WEIGHTED, NEIGHBOURS>(rows, rule, lanes, pending);
+            let rejected = try_once(lanes, pending);
             pending = &mut pending[..rejected];
             if rejected == 0 {
                 break;
@@ -205,7 +239,13 @@ impl Rejection {
         rule: Rule,
         lanes: &mut [Lane<Trial>],
     ) {
-        self.settle::<WEIGHTED, NEIGHBOURS>(rows, rule, lanes);
+        self.choose::<WEIGHTED, NEIGHBOURS>(rows, rule, lanes);
+        if WEIGHTED && self.favours_return {
+            for lane in lanes.iter() {
+                prefetch(rows.weights, lane.drawn_edge());
+                prefetch(rows.scales, lane.state.candidate as usize);
+            }
+        }
         for lane in lanes {
             let edge = lane.drawn_edge();
             let trial = &mut lane.state;
@@ -240,13 +280,13 @@ impl Rejection {
 
 /// The excess chance of going back, by an edge that has this `share` of its row.
 #[inline(always)]
-fn upper_strip(rule: Rule, node: u32, share: f64) -> f64 {
+pub(super) fn upper_strip(rule: Rule, node: u32, share: f64) -> f64 {
     share * (rule.at(node).back - 1.0).max(0.0)
 }
 
 /// With one way on there is nothing to reject. The mask keeps this free of a branch.
 #[inline(always)]
-fn height(upper_strip: f64, degree: u32) -> f64 {
+pub(super) fn height(upper_strip: f64, degree: u32) -> f64 {
     let mask = u64::from(degree > 1).wrapping_neg();
     f64::from_bits((1.0 + upper_strip).to_bits() & mask)
 }
@@ -326,19 +366,18 @@ impl Redirectable for Rejection {
             let share = rows.share(lane.node, rows.weight_between(lane.node, previous));
             upper = upper_strip(rule, lane.node, share);
         }
-        if self.needs_neighbours {
-            let (first_edge, degree) = rows.span(previous);
-            lane.state.region = self.filter.layout.region(previous, first_edge, degree);
-        }
         (lane.state.previous, lane.state.height) = (previous, height(upper, lane.degree));
+        if self.needs_neighbours {
+            self.recall(rows, &mut lane.state);
+        }
     }
 
     fn draw_edges<T>(&self, rows: Rows, rule: Rule, lanes: &mut [Lane<Trial>], _: &[T]) {
         match (rows.weighted(), self.needs_neighbours) {
-            (false, false) => self.settle::<false, false>(rows, rule, lanes),
-            (false, true) => self.settle::<false, true>(rows, rule, lanes),
-            (true, false) => self.settle::<true, false>(rows, rule, lanes),
-            (true, true) => self.settle::<true, true>(rows, rule, lanes),
+            (false, false) => self.choose::<false, false>(rows, rule, lanes),
+            (false, true) => self.choose::<false, true>(rows, rule, lanes),
+            (true, false) => self.choose::<true, false>(rows, rule, lanes),
+            (true, true) => self.choose::<true, true>(rows, rule, lanes),
         }
         for lane in lanes.iter_mut().filter(|lane| lane.state.dart >= 1.0) {
             let row = rows.neighbours(lane.node);

@@ -33,6 +33,24 @@ _SAMPLERS = {
 }
 
 
+def _two_step_paths(graph: Graph) -> int:
+    degrees = graph.degrees
+    arrivals = np.bincount(graph.targets, minlength=len(graph)) if graph.directed else degrees
+    return int((arrivals * degrees).sum())
+
+
+def _steps_worth_notes(graph: Graph, model: WalkModel) -> float:
+    """The steps of rejection sampling that repay, twice over, a note of 32 bytes on each edge.
+
+    A note spares the search for common neighbours, except in long rows. It changes no walk.
+    """
+    edges = len(graph.targets)
+    if model.extended or np.all(np.equal(model.q, 1)) or edges > TABLE_LIMIT:
+        return np.inf
+    paths = _two_step_paths(graph)
+    return 16 * edges + paths / 2 if paths <= 256 * edges else np.inf
+
+
 def sampler_plan(graph: Graph, model: WalkModel, on_states: bool = False) -> tuple[str, int]:
     """The sampler that a `Walker` would use, and about the bytes that it would hold."""
     if on_states:
@@ -46,9 +64,7 @@ def sampler_plan(graph: Graph, model: WalkModel, on_states: bool = False) -> tup
     if model.strategy == "auto" and model.is_first_order:
         return "first-order", size + weighted * 8 * edges
     if model.strategy == "alias" or (model.strategy == "auto" and edges <= TABLE_LIMIT):
-        degrees = graph.degrees
-        arrivals = np.bincount(graph.targets, minlength=len(graph)) if graph.directed else degrees
-        slots = edges + int((arrivals * degrees).sum())
+        slots = edges + _two_step_paths(graph)
         if model.strategy == "alias" or slots <= TABLE_LIMIT:
             return "alias", size + 16 * edges + 8 * slots
     return "rejection", size + (2 + weighted * 8) * edges + 8 * len(graph)
@@ -132,8 +148,10 @@ class Walker:
         if states:
             rows, links = states.for_core(graph, with_neighbours=bool(np.any(model.q != 1)))
             model = model.of_nodes(states.row_nodes()) if np.ndim(model.p * model.q) else model
-        sampler = _SAMPLERS[self.strategy]
-        self._core = _core.Walker(rows, links, model, sampler, thread_count(n_jobs))
+        self._threads = thread_count(n_jobs)
+        self._core = _core.Walker(rows, links, model, _SAMPLERS[self.strategy], self._threads)
+        plain = self.strategy == "rejection" and not states
+        self._steps_to_notes = _steps_worth_notes(graph, model) if plain else np.inf
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Building the tables again is quicker than sending them.
@@ -162,6 +180,10 @@ class Walker:
         n_walks = check_int("num_walks", num_walks) * len(indices)
         length = check_int("walk_length", walk_length, 1, _core.MAX_WALK_LENGTH)
         stream = seeds.spawn(seeds.resolve(seed))
+        self._steps_to_notes -= min(n_walks * length, 2**62)
+        if self._steps_to_notes < 0:
+            self._steps_to_notes = np.inf
+            self._core.note_edges(self._threads)
         return WalkJob(self._core, indices.astype(np.int32), n_walks, length, stream)
 
     def walks(
