@@ -1,5 +1,6 @@
 """Runs each tool in a process and an environment of its own, and prints tables."""
 
+import contextlib
 import json
 import os
 import signal
@@ -31,6 +32,7 @@ CONDA_PEERS = {
     "dgl": ["python=3.11", "dgl", "pytorch-cpu", "pydantic", "torchdata"],
     "pyg_lib": ["python=3.11", "pyg-lib", "pytorch-cpu", "scipy"],
 }
+QUICK_WALKERS = "ensmallen", "fastnode2vec"
 CONNECTOME = {"p": 0.1, "q": 1.6, "num_walks": 800, "walk_length": 20}
 NETWORK = {"num_walks": 10, "walk_length": 80}
 
@@ -108,6 +110,14 @@ class Bench:
         if done.returncode:
             raise RuntimeError(f"{tool} {job} failed:\n{done.stderr[-3000:]}")
         return json.loads(Path(result).read_text()) | {"process_seconds": elapsed}
+
+    def step_times(self, tools: Iterable[str], **job: Any) -> dict[str, float]:
+        """The nanoseconds a step of each tool whose walks run on this processor."""
+        found = {}
+        for tool in tools:
+            with contextlib.suppress(UnsupportedProcessor):
+                found[tool] = self.run(tool, "walks", **job)["ns_per_step"]
+        return found
 
     def embed(self, graph: str, tool: str = "walkvec", **options: Any) -> tuple[float, np.ndarray]:
         """The seconds and the W of a tool's embedding of a stored graph."""

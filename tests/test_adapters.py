@@ -22,6 +22,11 @@ def test_importing_loads_numpy_and_nothing_heavier():
     assert set(python(code).split()) <= {"walkvec", "numpy"}
 
 
+def test_the_command_starts_without_the_large_libraries():
+    loaded = python("import sys, walkvec.cli; print(*sys.modules)").split()
+    assert not {"scipy", "pandas", "sklearn", "pyarrow", "matplotlib", "joblib"} & {*loaded}
+
+
 def test_a_missing_extra_gives_the_install_command():
     code = """
         import sys; sys.modules["sklearn"] = None

@@ -12,7 +12,7 @@ from scipy import io, sparse
 from walkvec import analysis, evaluate
 
 from benches import graphs
-from benches.harness import NETWORK, Bench, gensim_fit, seconds, times
+from benches.harness import NETWORK, QUICK_WALKERS, Bench, gensim_fit, seconds, times
 from benches.tools.worker import timed
 
 Case = tuple[str, Callable[[], Any], str, Callable[[], Any]]
@@ -37,20 +37,12 @@ def peer_rows(bench: Bench) -> Iterator[Any]:
         stored = bench.file(".npz")
         sparse.save_npz(stored, sparse.csr_matrix(graph.to_scipy()))
         ours = bench.run("walkvec", "walks", graph=stored, **walking)
-        # Neither peer takes a graph with sinks.
-        peers = (
-            {}
-            if graph.directed
-            else {
-                tool: bench.run(
-                    tool, "walks", graph=stored, sample=min(1000, 10 * len(graph)), **walking
-                )["ns_per_step"]
-                for tool in ("ensmallen", "fastnode2vec")
-            }
-        )
-        peers = peers or {
-            "PecanPy": bench.run("pecanpy", "walks", graph=stored, **walking)["ns_per_step"]
-        }
+        # Only PecanPy takes a graph with sinks.
+        if graph.directed:
+            peers = bench.step_times(["pecanpy"], graph=stored, **walking)
+        else:
+            sample = min(1000, 10 * len(graph))
+            peers = bench.step_times(QUICK_WALKERS, graph=stored, sample=sample, **walking)
         best = min(peers, key=peers.get)
         yield (
             name,

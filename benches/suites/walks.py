@@ -3,7 +3,7 @@
 from typing import Any
 
 from benches import graphs
-from benches.harness import NETWORK, Bench, times
+from benches.harness import NETWORK, QUICK_WALKERS, Bench, times
 
 BIASES = (1, 1), (0.25, 0.25), (0.5, 2), (4, 1)
 SAMPLE = 10_000
@@ -20,23 +20,16 @@ def rows(bench: Bench) -> Any:
                 job = {"graph": bench.stored(graph), "p": p, "q": q} | NETWORK
                 ours = bench.run("walkvec", "walks", runs=3 if len(graph) > 10**5 else 9, **job)
                 sample = 10 * SAMPLE if (p, q) == (1, 1) and graph is plain else SAMPLE
-                peers = [
-                    bench.run(tool, "walks", sample=sample, **job)
-                    for tool in ("ensmallen", "fastnode2vec")
-                ]
-                speeds = [result["ns_per_step"] for result in peers]
-                slow = None
+                peers = bench.step_times(QUICK_WALKERS, sample=sample, **job)
                 if (p, q) == (0.5, 2):  # PecanPy is far behind and slow to run, so it runs once
                     short = {"num_walks": 1, "walk_length": 2 + 10**6 // len(graph)}
-                    slow = bench.run("pecanpy", "walks", **job | short)["ns_per_step"]
-                fastest = min(speeds + [slow] * (slow is not None))
+                    peers |= bench.step_times(["pecanpy"], **job | short)
                 yield (
                     label,
                     f"{p}, {q}",
                     ours["ns_per_step"],
-                    *speeds,
-                    slow,
-                    times(fastest, ours["ns_per_step"]),
+                    *map(peers.get, (*QUICK_WALKERS, "pecanpy")),
+                    times(min(peers.values()), ours["ns_per_step"]),
                 )
 
 

@@ -37,9 +37,10 @@ def embed(
 
 
 def command(arguments: list[str], threads: int) -> dict[str, Any]:
-    from walkvec.cli import run
+    from walkvec.cli import run, walkvec
 
-    if run(arguments + ([] if arguments[0] in ("info", "demo") else ["--n-jobs", str(threads)])):
+    threaded = any(option.name == "n_jobs" for option in walkvec.commands[arguments[0]].params)
+    if run(arguments + ["--n-jobs", str(threads)] * threaded):
         raise SystemExit(1)
     return {}
 

@@ -11,10 +11,9 @@ from walkvec._support import memory
 from walkvec._support.checks import Array, check_choice, check_int, count, notice, preview, show
 from walkvec._support.extras import optional
 from walkvec._support.files import PathLike
-from walkvec._support.vectors import unit_rows
 from walkvec.embedding.provenance import Provenance
 from walkvec.embedding.search import CosineSearch
-from walkvec.embedding.vectors import EDGE_OPERATORS, features
+from walkvec.embedding.vectors import EDGE_OPERATORS, features, pair_features
 from walkvec.graph import Graph
 from walkvec.graph.edges import Edges
 from walkvec.graph.inputs import RawGraph
@@ -218,13 +217,10 @@ class Embedding(Labelled):
         elif other is not None:
             rows = np.arange(len(self)), other.rows_matching(self, ("the other", "this embedding"))
         else:
-            memory.require(size * (16 + 12 * self.dimensions), "all pairs", "pass pairs")
+            memory.require(size * (16 + 8 * self.dimensions), "all pairs", "pass pairs")
             rows = np.triu_indices(len(self), 1)
         kind = kind or ("centered" if operator == "cosine" else "vectors")
-        left, right = self.features(kind)[rows[0]], second.features(kind)[rows[1]]
-        if operator == "cosine":
-            return np.asarray(np.einsum("ij,ij->i", unit_rows(left), unit_rows(right)))
-        return EDGE_OPERATORS[operator](left, right)
+        return pair_features(self.features(kind), second.features(kind), *rows, operator)
 
     def to_frame(self, kind: str = "vectors") -> pd.DataFrame:
         """`features` as a DataFrame, indexed by label."""

@@ -7,6 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from walkvec._support.checks import Array, check_choice
+from walkvec._support.threads import slices
 from walkvec._support.vectors import unit_rows
 
 FEATURE_KINDS = ("vectors", "context", "sum", "concat", "unit", "centered")
@@ -37,3 +38,19 @@ def features(vectors: Array, context: Array, isolated: Array, kind: str) -> Arra
     return (
         vectors + context if kind == "sum" else np.array(context if kind == "context" else vectors)
     )
+
+
+def pair_features(left: Array, right: Array, first: Array, second: Array, operator: str) -> Array:
+    """`operator` of `left[first]` and `right[second]`, in parts that stay in the cache."""
+    if operator == "cosine":
+        left, right = unit_rows(left), unit_rows(right)
+    combine = EDGE_OPERATORS.get(operator, _dot_products)
+    example = combine(left[:1], right[:1])
+    result = np.empty((len(first), *example.shape[1:]), example.dtype)
+    for part in slices(len(first), 2**16 // left.shape[1] + 1):
+        result[part] = combine(left.take(first[part], 0), right.take(second[part], 0))
+    return result
+
+
+def _dot_products(a: Array, b: Array) -> Array:
+    return np.asarray(np.einsum("ij,ij->i", a, b))

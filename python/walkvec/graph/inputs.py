@@ -135,9 +135,19 @@ def from_sparse(matrix: Any) -> RawGraph:
     if matrix.format == "csc":
         matrix = matrix.tocsr()
     entries = matrix.tocoo(copy=False)
-    ends = (end.astype(np.int32) for end in (entries.row, entries.col))
-    edges = Edges(matrix.shape[0], next(ends), next(ends), as_weights(entries.data))
+    ends = entries.row.astype(np.int32, copy=matrix.format != "csr"), entries.col.astype(np.int32)
+    edges = Edges(matrix.shape[0], *ends, as_weights(entries.data))
+    if matrix.format == "csr" and matrix.has_canonical_format:
+        return RawGraph(edges, symmetric=_is_symmetric(matrix, edges.weights))
     return RawGraph(edges.sorted().merged("sum"))
+
+
+def _is_symmetric(matrix: Any, weights: Array | None) -> bool:
+    """For sorted, distinct entries in CSR. scipy transposes them without a sort."""
+    values = np.ones(matrix.nnz, bool) if weights is None else weights
+    opposite = type(matrix)((values, matrix.indices, matrix.indptr), shape=matrix.shape).tocsc()
+    own = matrix.indptr, matrix.indices, values
+    return all(map(np.array_equal, own, (opposite.indptr, opposite.indices, opposite.data)))
 
 
 def _refuse_misspelling(rows: list[Any], columns: list[Any]) -> None:

@@ -85,7 +85,8 @@ def _converted(graph: Any, options: ReadOptions, form: str) -> RawGraph:
 
 
 def read_graphml(path: Path, options: ReadOptions) -> RawGraph:
-    reader = optional("networkx", "formats").GraphMLReader()
+    # Otherwise it copies a graph without parallel edges, which takes as long as reading it.
+    reader = optional("networkx", "formats").GraphMLReader(force_multigraph=True)
     with open_bytes(path) as file:
         contents = file.read().replace(
             b"<graphml>", f'<graphml xmlns="{reader.NS_GRAPHML}">'.encode()

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse
 
 from walkvec._support.checks import Array
 from walkvec._support.threads import serial_blas
@@ -18,6 +17,8 @@ def presence_coordinates(rows: Sequence[Array], nodes: int, dimensions: int) -> 
     Layer i has the nodes `rows[i]`. The scale suits vectors of variance 1. There are no columns if
     every node is in every layer.
     """
+    from scipy import sparse
+
     places = np.concatenate(rows), np.arange(len(rows)).repeat(list(map(len, rows)))
     table = sparse.csr_array((np.ones(len(places[0])), places), (nodes, len(rows)))
     means = table.sum(axis=0) / (used := len(np.unique(places[0])))

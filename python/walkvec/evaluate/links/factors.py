@@ -14,7 +14,7 @@ from walkvec._support.vectors import unit_rows
 from walkvec.embedding import Embedding
 from walkvec.embedding.vectors import centered
 from walkvec.evaluate.links import tuned
-from walkvec.evaluate.links.negatives import uniform_negatives
+from walkvec.evaluate.links.negatives import random_pairs
 from walkvec.evaluate.links.paths import undirected_matrix
 from walkvec.evaluate.links.task import LinkTask, as_links
 from walkvec.training.relations import fit_relations
@@ -118,10 +118,10 @@ def embedding_factors(
         factors["context"] = forward if task.graph.directed else _both_ways(forward)
         if task.graph.directed:
             factors["context, reversed"] = Factor(forward.target, forward.source)
-    drawn, found = uniform_negatives(
-        task, task.links[rng.integers(len(task.links), size=5000)], rng
-    )
-    return {name: _standardised(factor, drawn[found]) for name, factor in factors.items()}
+    size = min(5000, len(task.graph) ** 2 // 4 + 100)
+    pairs = random_pairs(task, task.links[rng.integers(len(task.links), size=size)], rng)
+    pairs = pairs[pairs[:, 0] != pairs[:, 1]]
+    return {name: _standardised(factor, pairs) for name, factor in factors.items()}
 
 
 def _standardised(factor: Factor, sample: Array) -> Factor:

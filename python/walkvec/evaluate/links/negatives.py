@@ -11,19 +11,23 @@ from walkvec.graph.edges import among
 _ROUNDS = 40
 
 
+def random_pairs(task: LinkTask, links: Array, rng: np.random.Generator) -> Array:
+    """For each link any two nodes of its kind, drawn evenly."""
+    sizes, classes, drawn = np.bincount(task.classes), task.classes[links[:, :2]], links.copy()
+    places = (sizes.cumsum() - sizes)[classes] + rng.integers(sizes[classes])
+    drawn[:, :2] = np.concatenate(task.members)[places]
+    return drawn
+
+
 def uniform_negatives(
     task: LinkTask, links: Array, rng: np.random.Generator
 ) -> tuple[Array, Array]:
     """For each link a distinct non-edge of its kind, drawn evenly, and whether one was found."""
-    sizes = np.bincount(task.classes)
-    firsts, members = sizes.cumsum() - sizes, np.concatenate(task.members)
     drawn, pending, taken = links.copy(), rng.permutation(len(links)), np.empty(0, np.int64)
     for _ in range(_ROUNDS):
         # Few that are left get several tries each, so that a nearly complete graph gives its last.
         trying = np.tile(pending, min(8, len(links) // len(pending)))
-        classes, tried = task.classes[links[trying, :2]], links[trying]
-        tried[:, :2] = members[firsts[classes] + rng.integers(sizes[classes])]
-        keys = task.keys(tried)
+        keys = task.keys(tried := random_pairs(task, links[trying], rng))
         good = np.flatnonzero(task.is_new(tried) & ~among(keys, taken))
         good = good[np.sort(np.unique(keys[good], return_index=True)[1])]
         good = good[np.unique(trying[good], return_index=True)[1]]
