@@ -14,6 +14,15 @@ pub struct Factors {
     pub back: f64,
     pub near: f64,
     pub far: f64,
+    /// The smaller of `near` and `far`.
+    pub onward: f64,
+}
+
+impl Factors {
+    #[inline(always)]
+    pub fn of(&self, returns: bool, near: bool) -> f64 {
+        *select(returns, &self.back, select(near, &self.near, &self.far))
+    }
 }
 
 pub struct Bias {
@@ -47,6 +56,7 @@ impl Bias {
                 back: near / p,
                 near,
                 far: near / q,
+                onward: near.min(near / q),
             };
         }
         // With equal weights no edge is noise, and node2vec+ is node2vec.
@@ -92,8 +102,8 @@ pub struct Rule<'a> {
 
 impl Rule<'_> {
     #[inline(always)]
-    pub fn at(&self, node: u32) -> Factors {
-        self.factors[(node & self.node_mask) as usize]
+    pub fn at(&self, node: u32) -> &Factors {
+        &self.factors[(node & self.node_mask) as usize]
     }
 
     #[inline]
@@ -112,7 +122,7 @@ impl Rule<'_> {
     }
 
     pub fn smallest(&self) -> f64 {
-        let least = self.factors.iter().map(|f| f.back.min(f.near).min(f.far));
+        let least = self.factors.iter().map(|f| f.back.min(f.onward));
         least.fold(1.0, f64::min)
     }
 
@@ -124,14 +134,19 @@ impl Rule<'_> {
     /// weight of the edge from `previous` to the step's target, or 0 without one.
     #[inline(always)]
     pub fn of(&self, rows: Rows, previous: u32, node: u32, edge: usize, link: f64) -> f64 {
-        let Factors { back, near, far } = self.at(node);
+        let &Factors {
+            back,
+            near,
+            far,
+            onward,
+        } = self.at(node);
         let target = rows.targets[edge];
         let onward = if !self.extended() {
             select(link > 0.0, near, far)
         } else if link > 0.0 && link >= self.noise[target as usize] {
             near
         } else if rows.weights[edge] < self.noise[node as usize] {
-            near.min(far)
+            onward
         } else if link > 0.0 {
             far + (near - far) * (link / self.noise[target as usize])
         } else {

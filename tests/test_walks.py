@@ -240,11 +240,19 @@ def test_notes_on_the_edges_change_no_walk(directed, weighted, nodes, p, q):
     p, q = rng.lognormal(0, 1, (2, nodes)) if p == "each" else (p, q)
     walker = wv.Walker(graph, p=p, q=q, strategy="rejection", restart=0.05)
     job = {"walk_length": 40, "starts": np.arange(300), "seed": 1}
-    before = walker.walks(num_walks=2, **job)
+    walker._steps_to_notes = np.inf
+    before = walker.walks(num_walks=20, **job)
+    walker._core.note_edges(2)
+    assert np.array_equal(walker.walks(num_walks=20, **job), before)
+
+
+def test_a_long_job_on_a_sparse_graph_starts_with_the_walks_of_a_short_one():
+    graph = wv.Graph.from_edges(*np.random.default_rng(0).integers(200, size=(2, 2000)))
+    walker = wv.Walker(graph, p=0.5, q=2, strategy="rejection")
+    short = walker.walks(num_walks=1, seed=1)
     assert walker._steps_to_notes < np.inf
-    after = walker.walks(num_walks=40, **job)
+    assert np.array_equal(walker.walks(num_walks=20, seed=1)[:200], short)
     assert walker._steps_to_notes == np.inf
-    assert np.array_equal(after[:600], before)
 
 
 def test_a_seed_gives_these_walks_on_every_machine():

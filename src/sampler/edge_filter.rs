@@ -24,7 +24,7 @@ pub struct Layout {
 /// The words that belong to one source node.
 #[derive(Clone, Copy, Default)]
 pub struct Region {
-    first: u32,
+    pub first: u32,
     len: u32,
 }
 

@@ -36,7 +36,6 @@ pub struct EdgeNotes(Buffer<Note>);
 
 impl EdgeNotes {
     pub fn new(rows: Rows, rule: Rule, pool: &Pool) -> Result<Self> {
-        let needs_neighbours = rule.needs_neighbours();
         let mut notes = Buffer::<Note>::zeroed(rows.targets.len())?;
         let tasks = portions(&mut notes, rows.nodes(), |node| rows.offsets[node] as usize);
         pool.run(tasks, |is_near: &mut Vec<bool>, (nodes, notes)| {
@@ -50,10 +49,8 @@ impl EdgeNotes {
                 }
                 for (&node, note) in neighbours.iter().zip(&mut notes) {
                     *note = Note::new(rows, rule, previous, node);
-                    if needs_neighbours {
-                        for (place, &onward) in rows.neighbours(node).iter().enumerate() {
-                            note.near |= u64::from(is_near[onward as usize]) << (place % 64);
-                        }
+                    for (place, &onward) in rows.neighbours(node).iter().enumerate() {
+                        note.near |= u64::from(is_near[onward as usize]) << (place % 64);
                     }
                 }
                 for &node in neighbours {
@@ -119,9 +116,8 @@ impl Noted<'_> {
             trial.dart = dart;
             let returns = lane.index == trial.back;
             let near = trial.near >> (lane.index % 64) & 1 == 1;
-            let (if_near, if_far) = (dart < factors.near, dart < factors.far);
-            let ask = near & (lane.degree > 64) & !returns & (if_near != if_far);
-            let accepted = select(returns, dart < factors.back, select(near, if_near, if_far));
+            let ask = near & (lane.degree > 64) & !returns & (dart >= factors.onward);
+            let accepted = dart < factors.of(returns, near);
             prefetch(notes, select(accepted | ask, lane.drawn_edge(), 0));
             doubtful.push_if(ask, index);
             rejected.push_if(!ask & !accepted, index);

@@ -107,9 +107,47 @@ impl Rejection {
         let mut doubtful = LaneList::new(&mut indices);
         let extended = WEIGHTED && rule.extended();
         self.propose::<WEIGHTED>(rows, lanes, pending);
+        if NEIGHBOURS && self.filter.layout.is_exact() && !extended {
+            return self.judge_by_matrix(rows, rule, lanes, pending);
+        }
         let rejected = &mut throw_darts::<NEIGHBOURS>(rows, rule, lanes, pending, &mut doubtful);
         if NEIGHBOURS {
             self.look_up(rows, rule, extended, lanes, doubtful.as_slice(), rejected);
+        }
+        rejected.len
+    }
+
+    /// The bit matrix leaves no doubt, so two passes settle every lane.
+    #[inline(never)]
+    fn judge_by_matrix(
+        &self,
+        rows: Rows,
+        rule: Rule,
+        lanes: &mut [Lane<Trial>],
+        pending: &mut [LaneIndex],
+    ) -> usize {
+        let words = &*self.filter.words;
+        for &index in pending.iter() {
+            let lane = &mut lanes[index as usize];
+            lane.throw_dart(rows);
+            let (trial, factors) = (&mut lane.state, rule.at(lane.node));
+            // A dart below both `near` and `far` needs no answer, and so reads a cached word.
+            let word = trial.region.first + trial.candidate / 64;
+            trial.word = select(trial.dart < factors.onward, 0, word);
+            prefetch(words, trial.word as usize);
+        }
+        // Filling the list in the same loop would make each read wait for the one before.
+        let mut verdicts = [false; LANES];
+        for (&index, verdict) in pending.iter().zip(&mut verdicts) {
+            let lane = &lanes[index as usize];
+            let (trial, factors) = (&lane.state, rule.at(lane.node));
+            let near = words[trial.word as usize] >> (trial.candidate % 64) & 1 == 1;
+            let bias = factors.of(trial.candidate == trial.previous, near);
+            *verdict = trial.dart >= bias;
+        }
+        let mut rejected = LaneList::new(pending);
+        for (place, verdict) in (0..rejected.indices.len()).zip(verdicts) {
+            rejected.push_if(verdict, rejected.indices[place]);
         }
         rejected.len
     }
@@ -291,6 +329,16 @@ pub(super) fn height(upper_strip: f64, degree: u32) -> f64 {
     f64::from_bits((1.0 + upper_strip).to_bits() & mask)
 }
 
+impl Lane<Trial> {
+    /// The candidate is the end of the drawn edge, or the previous node from the upper strip.
+    #[inline(always)]
+    fn throw_dart(&mut self, rows: Rows) {
+        let (proposed, trial) = (rows.targets[self.drawn_edge()], &mut self.state);
+        trial.dart = unit(self.coin) * trial.height;
+        trial.candidate = select(trial.dart >= 1.0, trial.previous, proposed);
+    }
+}
+
 /// Settles the lanes whose dart gives one answer whether or not the candidate is a neighbour of
 /// the previous node. The rejected overwrite `pending`, which is quicker than a second list.
 #[inline(never)]
@@ -305,17 +353,15 @@ fn throw_darts<'a, const NEIGHBOURS: bool>(
     for place in 0..rejected.indices.len() {
         let index = rejected.indices[place];
         let lane = &mut lanes[index as usize];
-        let (proposed, factors) = (rows.targets[lane.drawn_edge()], rule.at(lane.node));
-        let trial = &mut lane.state;
-        trial.dart = unit(lane.coin) * trial.height;
-        trial.candidate = select(trial.dart >= 1.0, trial.previous, proposed);
+        lane.throw_dart(rows);
+        let (trial, factors) = (&lane.state, rule.at(lane.node));
         prefetch(rows.offsets, trial.candidate as usize);
-        let (returns, if_far) = (trial.candidate == trial.previous, trial.dart < factors.far);
-        let ask = NEIGHBOURS & !returns & (if_far != (trial.dart < factors.near));
+        let returns = trial.candidate == trial.previous;
         // The upper strip ends below `back`, so a dart that lands there is accepted too.
-        let accepted = select(returns, trial.dart < factors.back, if_far);
-        undecided.push_if(ask, index);
-        rejected.push_if(!ask & !accepted, index);
+        rejected.push_if(returns & (trial.dart >= factors.back), index);
+        if NEIGHBOURS {
+            undecided.push_if(!returns & (trial.dart >= factors.onward), index);
+        }
     }
     rejected
 }

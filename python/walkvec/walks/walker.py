@@ -48,7 +48,7 @@ def _steps_worth_notes(graph: Graph, model: WalkModel) -> float:
     if model.extended or np.all(np.equal(model.q, 1)) or edges > TABLE_LIMIT:
         return np.inf
     paths = _two_step_paths(graph)
-    return 16 * edges + paths / 2 if paths <= 256 * edges else np.inf
+    return 16 * edges + paths / 2 if paths <= 128 * edges else np.inf
 
 
 def sampler_plan(graph: Graph, model: WalkModel, on_states: bool = False) -> tuple[str, int]:
