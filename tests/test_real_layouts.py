@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import walkvec as wv
+from scipy.io import savemat
 from walkvec import cepy
 from walkvec.analysis.design import within_people
 from walkvec.analysis.terms import Kinds
 from walkvec.cli import run
+from walkvec.methods.node_features import node_features
 from walkvec.plot.places import coordinates
 
 GENE2GO = """#tax_id\tGeneID\tGO_ID\tEvidence\tQualifier\tGO_term\tPubMed\tCategory
@@ -68,3 +70,100 @@ def test_a_new_indication_shows_a_known_contraindication():
 def test_a_second_file_for_one_option_is_refused(capsys):
     assert run(["cohort", "scans", "--phenotypes", "a.tsv", "--phenotypes", "b.tsv"]) == 2
     assert "takes one file" in capsys.readouterr().err
+
+
+def test_ctds_header_is_found_above_an_empty_comment(tmp_path):
+    rows = "".join(f"Drug{n}\tC{n}\tdisease {n % 2}\ttherapeutic\n" for n in range(5))
+    head = "# Fields:\n# ChemicalName\tChemicalID\tDiseaseName\tDirectEvidence\n#\n"
+    (path := tmp_path / "CTD.tsv").write_text(head + rows)
+    graph = wv.read_graph(path, source="ChemicalName", target="DiseaseName")
+    assert graph.n_edges == 5 and "Drug0" in graph.nodes
+
+
+def test_drkgs_prefixes_are_node_types_unless_a_table_says_otherwise(tmp_path):
+    rows = "".join(f"Compound::DB{n}\tGNBR::B\tGene::{n % 2}\n" for n in range(6))
+    (path := tmp_path / "drkg.tsv").write_text(rows)
+    graph = wv.read_graph(path, edge_types=1)
+    assert list(graph.node_types) == ["Compound"] * 6 + ["Gene"] * 2
+    for column in ("type", "kind"):
+        table = {"id": graph.nodes, column: ["drug"] * 6 + ["protein"] * 2}
+        assert {*wv.read_graph(path, edge_types=1, nodes=table).node_types} == {"drug", "protein"}
+    fusions = pd.DataFrame({"source": ["BCR::ABL1"], "relation": "x", "target": ["EML4::ALK"]})
+    assert wv.Graph(fusions).node_types is None
+
+
+GCT = """#1.2
+4\t2
+Name\tDescription\tLiver\tBrain - Cortex
+ENSG1.5\tTP53\t1.5\t2
+ENSG2.1\tY_RNA\t0\t0
+ENSG3.1\tY_RNA\t0\t1
+ENSG4.2\tMYC\t3\t4
+"""
+
+
+@pytest.mark.parametrize("genes", [["MYC", "TP53"], ["ENSG4.2", "ENSG1.5"]])
+def test_gtex_is_matched_by_the_column_that_has_the_graphs_nodes(tmp_path, genes):
+    (path := tmp_path / "median_tpm.gct").write_text(GCT)
+    graph = wv.Graph([[0, 1], [1, 0]], nodes=genes)
+    assert node_features(graph, path).values.tolist() == [[3, 4], [1.5, 2]]
+    table = wv.io.read_features(path, graph=graph)
+    assert table.loc[genes[0]].to_dict() == {"Liver": 3, "Brain - Cortex": 4}
+    path.write_text(GCT[: GCT.index("ENSG4")])
+    with pytest.raises(ValueError, match="3 rows, not the number on line 2"):
+        wv.io.read_features(path)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_features_may_be_true_and_false(tmp_path, suffix):
+    table = pd.DataFrame({"gene": ["a", "b", "c"], "kinase": [True, False, True], "x": [1.5, 2, 3]})
+    getattr(table, f"to_{suffix}")(path := tmp_path / f"f.{suffix}", index=False)
+    found = node_features(wv.Graph.from_edges(["b"], ["a"]), path)
+    assert found.values.tolist() == [[1, 1.5], [0, 2]] and found.names == ["kinase", "x"]
+
+
+def test_qsirecons_region_ids_follow_the_chosen_atlas(tmp_path):
+    arrays = {"atlas_A_count_connectivity": 1 - np.eye(3), "atlas_A_region_ids": [30.0, 10, 20]}
+    arrays |= {"atlas_B_count_connectivity": 1 - np.eye(3), "atlas_B_region_ids": [1, 2, 3]}
+    savemat(path := tmp_path / "connectivity.mat", arrays)
+    assert wv.read_graph(path, key="atlas_A_count_connectivity").node_info["id"] == [30, 10, 20]
+
+
+def test_bids_sessions_are_joined_beside_the_participants(tmp_path):
+    (tmp_path / "participants.tsv").write_text("participant_id\tage\nsub-01\t20\nsub-02\t30\n")
+    for person, first in (("sub-01", "pre"), ("sub-02", "post")):
+        (folder := tmp_path / person).mkdir()
+        rows = [
+            f"ses-{s}\t{'drug' if s == first else 'placebo'}\t{len(s)}" for s in ("post", "pre")
+        ]
+        (folder / f"{person}_sessions.tsv").write_text("\n".join(["session_id\tarm\tage", *rows]))
+        for session in ("pre", "post"):
+            np.savetxt(folder / f"{person}_ses-{session}_sc.csv", 1 - np.eye(5), delimiter=",")
+    table = wv.embed_cohort(tmp_path, phenotypes=tmp_path / "participants.tsv", seed=1).table
+    assert table[["session", "arm", "age", "session_age"]].to_numpy().tolist() == [
+        ["post", "placebo", 20, 4],
+        ["pre", "drug", 20, 3],
+        ["post", "drug", 30, 4],
+        ["pre", "placebo", 30, 3],
+    ]
+
+
+def test_ignored_weights_stay_ignored_in_a_shared_space():
+    scans = [wv.datasets.synthetic_connectome(regions=20, seed=n).to_numpy() for n in range(3)]
+    cohort = wv.embed_cohort(scans, weight=None, seed=1)
+    again = wv.embed_cohort(scans, reference=cohort.reference, seed=1)
+    assert np.array_equal(again.vectors, cohort.vectors)
+    embedding = wv.embed(wv.Graph(scans[0][:15, :15], weight=None), seed=1)
+    bare = wv.extend(embedding, scans[0] > 0, seed=1)
+    assert np.array_equal(wv.extend(embedding, scans[0], seed=1).vectors, bare.vectors)
+    with pytest.raises(ValueError, match="weight=None"):
+        wv.extend(embedding, wv.Graph(scans[0]))
+
+
+def test_a_paired_figure_leaves_out_a_person_with_one_session():
+    scans = [wv.datasets.synthetic_connectome(regions=20, seed=n) for n in range(15)]
+    naming = {"subjects": np.arange(15) // 2, "sessions": (["a", "b"] * 8)[:15]}
+    cohort = wv.embed_cohort(scans, **naming, seed=1)
+    with pytest.warns(UserWarning):
+        table = cohort.compare("session", paired=True, permutations=99)
+    assert table.attrs["groups"] == {"a": 7, "b": 7} and len(table.attrs["scans"]) == 14

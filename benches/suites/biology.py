@@ -1,6 +1,5 @@
 """The other methods, and the tasks that judge them."""
 
-import time
 from typing import Any
 
 import networkx as nx
@@ -8,7 +7,7 @@ import numpy as np
 import walkvec as wv
 from walkvec import evaluate
 
-from benches import graphs, task_data
+from benches import graphs
 from benches.harness import NETWORK, Bench, gensim_fit, seconds, times
 from benches.tools.worker import timed
 
@@ -98,32 +97,7 @@ def checks(bench: Bench) -> Any:
     yield "Link AUC on a random graph", evaluate.link_prediction(random)["auc"].iloc[0]
 
 
-def diseases(bench: Bench) -> Any:
-    graph, sets = graphs.real(bench, "interactome"), task_data.diseases(bench, task_data.REPORTED)
-    started = time.perf_counter()
-    ours = wv.embed(graph, seed=1, n_jobs=bench.threads)
-    elapsed = time.perf_counter() - started
-    theirs, result = gensim_fit(bench, graph, NETWORK)
-    for name, embedding, spent in (
-        ("walkvec", ours, elapsed),
-        ("gensim", theirs, result["seconds"]),
-    ):
-        table = evaluate.disease_recall(graph, embedding, sets)[
-            ["sets", "recall_at_25", "recall_at_100"]
-        ]
-        yield (
-            f"node2vec, {name}",
-            seconds(spent),
-            *next(table.loc[["embedding"]].itertuples(index=False)),
-        )
-    for name, *scores in table[2:].itertuples():
-        yield name, None, *scores
-
-
 def run(bench: Bench) -> None:
     header = ["Method", "Time on PPI", "PPI link AUC", "PPI macro-F1"]
     bench.table([*header, "Brazil accuracy", "USA accuracy"], methods(bench))
     bench.table(["Check", "Result"], checks(bench))
-    bench.table(
-        ["Disease genes by", "Time", "Diseases", "Recall at 25", "Recall at 100"], diseases(bench)
-    )

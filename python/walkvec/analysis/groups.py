@@ -76,6 +76,7 @@ def compare_groups(
         "by": tested.name,
         "groups": _group_sizes(tested, person[used]),
         "people": len({*design.person}),
+        "left_out": names[np.unique(person[~used])].tolist(),
         "permutations": permutations,
         "covariates": [term.name for term in others],
         "seed": seed,

@@ -50,6 +50,7 @@ def extend(saved: str, path: str, output: str, **arguments: Any) -> None:
     }
     if stored:
         note(f"reading as the embedding's graph was: {name_value_list(stored)}")
+    stored |= {"unweighted": True} if "weight" in stored else {}
     graph, started = read(path, arguments | stored), time.perf_counter()
     options = given(arguments, "placement", "fill_isolated") | RUNNING.given(arguments)
     grown = extension.extend(embedding, graph, **options)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -156,6 +157,22 @@ def _joined(
     return frame
 
 
+def _bids_sessions(participants: Any, reading: ReadOptions) -> dict[str, list[Any]]:
+    """The rows of every sub-*/sub-*_sessions.tsv beside a participants.tsv, as one table."""
+    if not (is_path(participants) and Path(participants).name == "participants.tsv"):
+        return {}
+    rows: list[dict[str, Any]] = []
+    for file in sorted(Path(participants).parent.glob("sub-*/sub-*_sessions.tsv")):
+        columns, _ = _read(file, "session_id", reading)
+        if "session_id" not in columns:
+            raise ValueError(f"{file} has no column session_id")
+        cells = zip(*columns.values(), strict=True)
+        person = {"participant_id": file.parent.name}
+        rows += [dict(zip(columns, own, strict=True)) | person for own in cells]
+    names = dict.fromkeys(name for row in rows for name in row)
+    return {name: [row.get(name) for row in rows] for name in names}
+
+
 def scan_table(
     scans: list[Scan], phenotypes: Any, id_column: str | None, reading: ReadOptions
 ) -> pd.DataFrame:
@@ -179,4 +196,9 @@ def scan_table(
         joined = joined.rename(columns={name: f"phenotype_{name}" for name in table})
         table = table.join(joined)
         table.attrs = joined.attrs
+    timed = all("session" in scan.fields for scan in scans)
+    if timed and (sessions := _bids_sessions(phenotypes, reading)):
+        visits = _joined(scans, sessions, ("\t", reading.decimal), "participant_id")
+        for name in visits.columns.drop("phenotype_row"):
+            table[f"session_{name}" if name in table else name] = visits[name]
     return table

@@ -108,7 +108,8 @@ def _tested(
     )
     sample.annotated(table)
     values = zip(sample.people.tolist(), sample.tested.values.tolist(), strict=True)
-    table.attrs["scans"] = dict(zip(cohort.table["scan"].iloc[sample.scans], values, strict=True))
+    scans = zip(cohort.table["scan"].iloc[sample.scans], values, strict=True)
+    table.attrs["scans"] = {n: own for n, own in scans if own[0] not in table.attrs["left_out"]}
     return table
 
 

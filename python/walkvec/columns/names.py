@@ -21,6 +21,7 @@ ROLES = {
            "node", "number", "label", "(roi|region|parcel|label)(index|number|label)"],
     "name": ["name", f"({NODE}|label|preferred|dn|shared)name", "fulllabel", "labels?", "region",
              "structure", "(gene)?symbol", "roi", "node", "names|regions|nodes|gene|protein"],
+    "description": ["description"],
     "hemisphere": ["(dn)?hemisphere", "hemi", "side"],
     "pair": ["pair", "pairid", "homolog(ue)?"],
     "network": ["network", r"(yeo|schaefer|functional|rs)?\d*(networks?|nets)\d*(name|label)?",
@@ -58,6 +59,8 @@ ROLES = {
     "key": ["(edge|interaction|row|pubmed|tax|taxon|ncbitaxon|pm|su|study)?ids?|index|key|label"
             "|row|no|pubmed"],
 }  # fmt: skip
+NAMING = "id", "name", "gene", "description"
+"""The roles of the columns that say which node a row of features is about."""
 
 
 def simplified(name: object) -> str:

@@ -129,6 +129,8 @@ class Graph(Labelled):
         self.from_list: bool = data.from_list if isinstance(data, Graph) else raw.is_list
         if node_types is not None:
             self.node_info = types.with_node_types(self, node_types)
+        elif typed and self.node_types is None:
+            self.node_info = types.with_prefixed_types(self)
         self._store(edges, typed)
         if check_bool("largest_component", largest_component):
             self._keep_largest_component()
@@ -143,6 +145,7 @@ class Graph(Labelled):
         }
         self.settings: dict[str, Any] = dict(data.settings) if isinstance(data, Graph) else {}
         self.settings |= {name: value for name, value in options.items() if value is not None}
+        self.settings |= {"weight": None} if weight is None else {}
 
     @classmethod
     def from_edges(

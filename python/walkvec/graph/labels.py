@@ -173,9 +173,12 @@ class Labelled:
                 if shared := [
                     row for row, name in enumerate(names) if str(name) == str(unknown[0])
                 ]:
+                    types = [self.node_info.get("type", names)[row] for row in shared]
                     raise ValueError(
                         f"several nodes {verb} {show(unknown[0])}; "
                         f"choose among {preview(self.nodes[shared])}"
+                        + f", of the types {preview(types)}"
+                        * ("type" in self.node_info)
                     )
             choices = (name for own in self._spellings() for name in own if name is not None)
             nearest = suggestion(unknown[0], choices, "nodes")

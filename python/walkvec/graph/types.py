@@ -15,6 +15,8 @@ from walkvec.columns.names import notice_lookalikes, place_of, suggestion
 from walkvec.graph.edges import Edges
 from walkvec.graph.labels import Labelled, label_array, sorting_order
 
+_MOST_PREFIXES = 50
+
 
 class Codes(NamedTuple):
     codes: Array
@@ -74,6 +76,17 @@ def with_node_types(nodes: Labelled, given: Any) -> dict[str, list[Any]]:
     codes, types = encoded(values)
     notice_lookalikes(types, "the node types")
     return nodes.node_info | {"type": np.fromiter(types, object)[codes].tolist()}
+
+
+def with_prefixed_types(nodes: Labelled) -> dict[str, list[Any]]:
+    """The node table, with the types in ids such as Gene::7157, if every node has such an id."""
+    ids = nodes.node_info.get("id", nodes.nodes)
+    if not all(isinstance(own, str) and "::" in own[1:] for own in ids):
+        return nodes.node_info
+    types = [own.partition("::")[0] for own in ids]
+    # Fusion genes are written so too, but few of them share a prefix.
+    shared = 1 < len({*types}) <= min(_MOST_PREFIXES, len(types) / 2)
+    return nodes.node_info | ({"type": types} if shared else {})
 
 
 def folded(name: Any) -> str:

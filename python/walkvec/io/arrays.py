@@ -115,6 +115,10 @@ def names_in(value: Any) -> list[Any]:
     )
 
 
+def _closest(names: Iterable[str], key: str) -> str:
+    return max(names, key=lambda name: sum(takewhile(bool, map(str.__eq__, name, key))))
+
+
 def node_names(arrays: dict[str, Any], key: str, sizes: Iterable[int]) -> list[Any] | None:
     """The names stored beside a matrix. Of several sets, the one whose key starts most like its."""
     found = {}
@@ -126,7 +130,7 @@ def node_names(arrays: dict[str, Any], key: str, sizes: Iterable[int]) -> list[A
                 found[name] = names
     if not found:
         return None
-    names = found[max(found, key=lambda name: sum(takewhile(bool, map(str.__eq__, name, key))))]
+    names = found[_closest(found, key)]
     return typed_labels(names) if isinstance(names[0], str) else names
 
 
@@ -146,6 +150,13 @@ def _node_columns(
             columns |= zip("xyz", (value.T if len(value) == size else value).tolist(), strict=False)
         elif value.shape == (size,) and not (named or own in ("IDs", "nodes")) and about_nodes:
             columns[own] = value.tolist()
+    # QSIRecon stores each atlas's label values beside its matrices.
+    if atlases := [
+        n
+        for n in columns
+        if n.endswith("region_ids") and key.startswith(n.removesuffix("region_ids"))
+    ]:
+        columns["id"] = list(map(int, columns.pop(_closest(atlases, key))))
     return by_role(columns, NODE_ROLES[2:])
 
 

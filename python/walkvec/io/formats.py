@@ -26,7 +26,7 @@ class Format:
     suffixes: str
     """The ends of its files' names, separated by spaces."""
     reads: Mapping[str, str] = field(default_factory=dict)
-    """A function for each of "graph", "arrays", "text", "gene_sets" and "vectors" that it gives."""
+    """A function for each of "graph", "arrays", "text", "gene_sets", "vectors" and "features"."""
     writes: Mapping[str, str] = field(default_factory=dict)
     """A function for each of "vectors", "table" and "walks" that it takes."""
     options: tuple[str, ...] = ()
@@ -85,8 +85,11 @@ FORMATS = (
     _text("PSI-MITAB", ".mitab .mitab.txt", layout="edges", delimiter="\t"),
     Format("an Excel workbook", ".xlsx .xlsm", {**TEXT.reads, "text": "sheets.opener"},
            options=(*_SHEET, "key"), delimiter=","),
-    Format("Parquet", ".parquet .pq", {"graph": "edge_lists.read_parquet"}, {}, _COLUMNS,
+    Format("Parquet", ".parquet .pq",
+           {"graph": "edge_lists.read_parquet", "features": "features.from_parquet"}, {}, _COLUMNS,
            b"PAR1\x15"),
+    Format("GCT", ".gct", {"text": "access.opener", "features": "features.from_gct"},
+           starts=rb"#1\.[23]\s+\d+\t\d+", delimiter="\t", advice="it holds features"),
     Format("a numpy array", ".npy", {"arrays": "arrays.npy"}, {"walks": "write_walks.as_array"},
            _ARRAYS, b"\x93NUMPY"),
     Format("a MATLAB file", ".mat",

@@ -117,11 +117,12 @@ class Table:
         return self.without_margin(self.text.rows(self.start))
 
     def commented(self) -> Row | None:
-        """The last comment above the table as cells, if it has the table's width."""
-        above = [line for line in self.text.comment_lines if line < self.start]
+        """The last comment with words above the table, as cells, if it has the table's width."""
+        comments = self.text.comment_lines
+        above = [line for line in comments if line < self.start and simplified(comments[line])]
         if not above:
             return None
-        cells = self.text.cells(self.text.comment_lines[max(above)].lstrip(' "#%').lstrip("\t"))
+        cells = self.text.cells(comments[max(above)].lstrip(' "#%').lstrip("\t"))
         fits = len(self.sample[0]) <= len(cells) <= self.sample[0].width
         return Row(cells, max(above)) if fits else None
 

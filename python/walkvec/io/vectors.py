@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from walkvec._support.checks import preview
-from walkvec.columns.names import has_role, is_counting
+from walkvec.columns.names import NAMING, has_role, is_counting
 from walkvec.graph.labels import distinct_labels, typed_labels
 from walkvec.io import values
 from walkvec.io.access import edits_only, file_errors
@@ -29,6 +29,7 @@ from walkvec.io.write_tables import as_typed
 
 Fields = dict[str, Any]
 """Arguments of `Embedding`: "nodes" and "vectors", and any others that the file holds."""
+_TRUTHS = {"true": "1", "false": "0"}
 
 
 def _from_word2vec(path: Path, options: ReadOptions) -> Fields | None:
@@ -95,9 +96,7 @@ def from_text(path: Path, options: ReadOptions, every_column: bool = False) -> F
     require_width(rows, width := len(names or rows[0]))
     rest = [p for p in range(1, width) if not (names and has_role(names[p], "id", "name"))]
     if every_column and any(has_role(name, "id", "name", "gene") for name in names):
-        rest = [
-            p for p in range(width) if names[p] and not has_role(names[p], "id", "name", "gene")
-        ]
+        rest = [p for p in range(width) if names[p] and not has_role(names[p], *NAMING)]
     places = rest if every_column else _dimension_places(names) or rest
     others = [place for place in range(width) if place not in places]
     if not others and all(row[0].isdecimal() or not is_number(row[0]) for row in rows):
@@ -110,7 +109,10 @@ def from_text(path: Path, options: ReadOptions, every_column: bool = False) -> F
         (p for p in others if names and has_role(names[p], "id", "name", "gene")), others[0]
     )
     columns = {p: typed_labels(list(map(as_typed, column(rows, p)))) for p in others}
-    cells = values.strings(row.cell(place) for row in rows for place in places)
+    typed = (row.cell(place) for row in rows for place in places)
+    if any(cell.lower() in _TRUTHS for cell in rows[0][1:]):
+        typed = (_TRUTHS.get(cell.lower(), cell) for cell in typed)
+    cells = values.strings(typed)
 
     def where(cell: int) -> str:
         return f"line {rows[cell // len(places)].line}, column {places[cell % len(places)] + 1}"

@@ -21,6 +21,7 @@ ADDED = "added"
 _DECISIVE = "directed", "transform"
 _REPEATED = (
     "duplicates", "negative_weights", "density", "self_loops", "largest_component", "transpose",
+    "weight",
 )  # fmt: skip
 
 
@@ -106,6 +107,8 @@ def _as_stored(embedding: Embedding, graph: Any) -> Graph:
     stored = graph_options(embedding)
     if not isinstance(graph, Graph):
         return Graph(graph, **stored)
+    if "weight" in stored and graph.weights is not None:
+        raise ValueError("the embedding's graph was read with weight=None; read this one so too")
     own = {"directed": graph.directed} | graph.settings
     if stored and (differing := [n for n in _DECISIVE if own.get(n) != stored.get(n)]):
         before, now = (name_value_list({n: s.get(n) for n in differing}) for s in (stored, own))

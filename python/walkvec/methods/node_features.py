@@ -9,14 +9,12 @@ from walkvec.embedding.loading import load
 from walkvec.graph import Graph
 from walkvec.io import store
 from walkvec.io.access import is_path
-from walkvec.io.features import read_features
+from walkvec.io.features import stored_features
 from walkvec.training.sage.features import Features, features_of
 
 
 def features_in(path: Any, encoding: str = "utf-8-sig") -> Any:
-    return (
-        load(path) if store.kind_of(path) == "embedding" else read_features(path, encoding=encoding)
-    )
+    return load(path) if store.kind_of(path) == "embedding" else stored_features(path, encoding)
 
 
 def node_features(graph: Graph, given: Any) -> Features:

@@ -85,6 +85,12 @@ def _atlas_coordinates(source: Any, atlas: Any) -> Array:
     # Without ids, the rows of a matrix are the atlas's labels in ascending order.
     if len(labels) == len(ids) and (counted or not any(map(str.isdigit, ids))):
         source.require_order("the atlas")
+        if counted and labels[-1] - labels[0] >= len(labels):  # names would show a wrong side
+            notice(
+                f"the atlas's labels have gaps ({preview(labels, 3)}), and are taken as the "
+                "regions in ascending order; if the matrices have another, "
+                "give a node table with id"
+            )
         return centres
     raise ValueError(
         f"the atlas has {len(labels):,} labels ({preview(labels, 3)}), which are not the ids of "

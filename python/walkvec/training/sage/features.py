@@ -12,9 +12,9 @@ from scipy import sparse
 
 from walkvec._support.checks import Array, notice, preview
 from walkvec._support.threads import slices
-from walkvec.columns.names import has_role
 from walkvec.graph import Graph
 from walkvec.graph.labels import Labelled, difference, distinct_labels
+from walkvec.graph.node_table import indexed_by_node
 
 # Features with fewer entries than this are kept sparse, however they were given.
 _SPARSE_SHARE = 0.1
@@ -79,9 +79,7 @@ def features_of(graph: Graph, given: Any) -> Features:
     if isinstance(given, Mapping) and any(hasattr(own, "keys") for own in given.values()):
         given = pd.DataFrame(map(dict, given.values()), pd.Index(given, tupleize_cols=False))
     if hasattr(given, "columns"):
-        ids = [name for name in given.columns if has_role(name, "id", "name", "gene")]
-        if ids and given.index.name is None and given.index.dtype.kind in "iu":
-            given = given.set_index(ids[0]).drop(columns=ids[1:])
+        given = indexed_by_node(given, graph)
         if len(given) < len(graph) <= (graph.lookup(given.columns) >= 0).sum():
             raise ValueError("the features have the nodes as their columns; transpose the table")
         if text := [name for name, kind in given.dtypes.items() if kind.kind not in "biuf"]:
