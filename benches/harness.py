@@ -134,13 +134,18 @@ class Bench:
         return sorted(results, key=lambda result: result["process_seconds"])[runs // 2]
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+        """Prints a table, and keeps it for the manual."""
+        self.tables.append(self.check(header, rows))
+
+    def check(self, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+        """Prints a table that matters to developers alone."""
         lines = ["| " + " | ".join(header) + " |", "|" + "---|" * len(header)]
         print("\n".join(lines), flush=True)
         for row in rows:
             lines.append("| " + " | ".join(map(figure, row)) + " |")
             print(lines[-1], flush=True)
         print()
-        self.tables.append("\n".join(lines) + "\n")
+        return "\n".join(lines) + "\n"
 
 
 def figure(value: Any) -> str:

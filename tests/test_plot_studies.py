@@ -39,7 +39,8 @@ def test_a_brain_map_puts_each_value_at_its_own_region(tmp_path):
     voxels[tuple(((PLACES - affine[:3, 3]) / affine.diagonal()[:3]).astype(int).T)] = 11, 12, 20, 31
     nibabel.save(nibabel.Nifti1Image(voxels, affine), atlas := tmp_path / "atlas.nii.gz")
     assert dots({31: 4, 20: 3, 12: 2, 11: 1}, atlas) == expected
-    assert dots([1, 2, 3, 4], wv.Graph(1 - np.eye(4)), atlas=atlas) == expected
+    with pytest.warns(UserWarning, match="labels have gaps"):
+        assert dots([1, 2, 3, 4], wv.Graph(1 - np.eye(4)), atlas=atlas) == expected
     assert (
         dots([4, 3, 2, 1], wv.Graph(1 - np.eye(4), nodes=[31, 20, 12, 11]), atlas=atlas) == expected
     )

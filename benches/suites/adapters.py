@@ -82,7 +82,7 @@ def run(bench: Bench) -> None:
     )
     header = ["Permutations", "cepy", "walkvec", "Ratio", "Pearson of the cosines"]
     bench.table(header, permutation_rows(bench))
-    bench.table(["Measure", "Result"], other_rows(bench))
+    bench.check(["Measure", "Result"], other_rows(bench))
     if (python := ROOT / ".envs/torch/bin/python").exists():
         header = ["Graph", "p, q", "Walks in a batch", "walkvec.torch", "Over the native call"]
         bench.table([*header, "Faster than torch_cluster by"], torch_rows(bench, python))

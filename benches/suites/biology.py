@@ -100,4 +100,4 @@ def checks(bench: Bench) -> Any:
 def run(bench: Bench) -> None:
     header = ["Method", "Time on PPI", "PPI link AUC", "PPI macro-F1"]
     bench.table([*header, "Brazil accuracy", "USA accuracy"], methods(bench))
-    bench.table(["Check", "Result"], checks(bench))
+    bench.check(["Check", "Result"], checks(bench))

@@ -74,7 +74,7 @@ def growth(bench: Bench) -> Any:
 def run(bench: Bench) -> None:
     bench.table(["Measure", "Result"], swu4(bench))
     bench.table(["One command", "Analyses", "Time", "Peak MB"], studies(bench))
-    bench.table(
+    bench.check(
         ["Synthetic scans in CSV files", "Time", "ms a scan", "Peak MB", "MB of results"],
         growth(bench),
     )

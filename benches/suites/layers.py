@@ -118,4 +118,4 @@ def run(bench: Bench) -> None:
         ["Vectors", "Time", "AUROC, 503 tasks", "Those not used in tuning"], tissue_rows(bench)
     )
     bench.table(["Yeast complexes from", "Macro-F1"], yeast_rows(bench))
-    bench.table(["Job", "6 layers", "60 layers"], growth_rows(bench))
+    bench.check(["Job", "6 layers", "60 layers"], growth_rows(bench))

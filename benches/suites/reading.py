@@ -47,4 +47,4 @@ def run(bench: Bench) -> None:
     header = ["10 million edges, ids as", "Tool", "Time", "walkvec is faster by", "Peak MB"]
     bench.table(header, peer_rows(bench))
     header = ["Ids as", "A million edges", "Ten times the rows", "Ten times the rows and the ids"]
-    bench.table(header, growth_rows(bench))
+    bench.check(header, growth_rows(bench))

@@ -136,4 +136,4 @@ def run(bench: Bench) -> None:
     bench.table(["The planted region is found", *columns], rates(DESIGNS, True))
     bench.table(["Prediction: p <= 0.05", *columns[:2]], predictions())
     header = ["Lesions", "Sham", "Smallest real effect", "Spearman, two seeds"]
-    bench.table([*header, "Smaller at half the damage"], lesions(bench))
+    bench.check([*header, "Smaller at half the damage"], lesions(bench))

@@ -266,5 +266,5 @@ def command_rows(bench: Bench) -> Iterator[Any]:
 def run(bench: Bench) -> None:
     bench.table(["Graph", "Call", "Time", "Peak MB", "Fastest peer", "Faster by"], peer_rows(bench))
     bench.table(["Call", "Nodes", "Time", "Baseline", "Faster by"], baseline_rows(bench))
-    bench.table(["Call", "100 regions", "600 regions", "Growth"], growth_rows(bench))
-    bench.table(["Whole process", "30 nodes", "10,000 nodes"], command_rows(bench))
+    bench.check(["Call", "100 regions", "600 regions", "Growth"], growth_rows(bench))
+    bench.check(["Whole process", "30 nodes", "10,000 nodes"], command_rows(bench))

@@ -182,7 +182,7 @@ def run(bench: Bench) -> None:
         bench.table(
             ["Recall at 100", "Sets", *rankings, "Lead over the walk ± s.e."], recalls(bench)
         )
-        bench.table(
+        bench.check(
             ["Sets", "Score", "Hidden genes found", "Promised", "Mean score", "Enrichment found"],
             gene_calibration(bench),
         )
@@ -193,11 +193,11 @@ def run(bench: Bench) -> None:
             class_calibration(bench),
         )
         bench.table(["Network", "Clusters", "AMI", "Best Jaccard"], module_scores(bench))
-        bench.table(
+        bench.check(
             ["519 random sets from", "Background", "Libraries with any finding"],
             false_findings(bench),
         )
-        bench.table(
+        bench.check(
             ["`tune` on random graphs", "Runs", "Another p and q led", "It was recommended"],
             false_gains(bench),
         )

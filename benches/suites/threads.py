@@ -93,6 +93,6 @@ def run(bench: Bench) -> None:
     header = ["Stream", "1 core", f"{bench.threads} cores", f"gensim on {bench.threads}"]
     bench.table([*header, "Macro-F1", "gensim's"], stream_rows(bench))
     header = ["A step's time on", "In workers' tasks", "In threads' Rust calls", "Serial"]
-    bench.table(header, serial_rows(bench))
+    bench.check(header, serial_rows(bench))
     counts = sorted({count for count in (1, 2, 4, bench.threads) if count <= bench.threads})
     bench.table(["Job", "1 thread", *map(str, counts[1:])], rows(counts))
