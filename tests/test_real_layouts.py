@@ -78,6 +78,8 @@ def test_ctds_header_is_found_above_an_empty_comment(tmp_path):
     (path := tmp_path / "CTD.tsv").write_text(head + rows)
     graph = wv.read_graph(path, source="ChemicalName", target="DiseaseName")
     assert graph.n_edges == 5 and "Drug0" in graph.nodes
+    with pytest.raises(ValueError, match="it has the columns 'ChemicalName'"):
+        wv.read_graph(path)
 
 
 def test_drkgs_prefixes_are_node_types_unless_a_table_says_otherwise(tmp_path):
@@ -93,16 +95,17 @@ def test_drkgs_prefixes_are_node_types_unless_a_table_says_otherwise(tmp_path):
 
 
 GCT = """#1.2
-4\t2
+5\t2
 Name\tDescription\tLiver\tBrain - Cortex
 ENSG1.5\tTP53\t1.5\t2
+ENSG1.5_PAR_Y\tTP53\t0\t0
 ENSG2.1\tY_RNA\t0\t0
 ENSG3.1\tY_RNA\t0\t1
 ENSG4.2\tMYC\t3\t4
 """
 
 
-@pytest.mark.parametrize("genes", [["MYC", "TP53"], ["ENSG4.2", "ENSG1.5"]])
+@pytest.mark.parametrize("genes", [["MYC", "TP53"], ["ENSG4.2", "ENSG1.5"], ["ENSG4", "ENSG1"]])
 def test_gtex_is_matched_by_the_column_that_has_the_graphs_nodes(tmp_path, genes):
     (path := tmp_path / "median_tpm.gct").write_text(GCT)
     graph = wv.Graph([[0, 1], [1, 0]], nodes=genes)
@@ -110,7 +113,7 @@ def test_gtex_is_matched_by_the_column_that_has_the_graphs_nodes(tmp_path, genes
     table = wv.io.read_features(path, graph=graph)
     assert table.loc[genes[0]].to_dict() == {"Liver": 3, "Brain - Cortex": 4}
     path.write_text(GCT[: GCT.index("ENSG4")])
-    with pytest.raises(ValueError, match="3 rows, not the number on line 2"):
+    with pytest.raises(ValueError, match="4 rows, not the number on line 2"):
         wv.io.read_features(path)
 
 
@@ -120,6 +123,42 @@ def test_features_may_be_true_and_false(tmp_path, suffix):
     getattr(table, f"to_{suffix}")(path := tmp_path / f"f.{suffix}", index=False)
     found = node_features(wv.Graph.from_edges(["b"], ["a"]), path)
     assert found.values.tolist() == [[1, 1.5], [0, 2]] and found.names == ["kinase", "x"]
+
+
+SAVERS = {
+    "in memory": lambda table, _: table,
+    "csv": lambda table, folder: table.to_csv(folder / "f.csv") or folder / "f.csv",
+    "reset": lambda table, folder: SAVERS["bare csv"](table.reset_index(), folder),
+    "bare csv": lambda table, folder: (
+        table.to_csv(folder / "f.csv", index=False) or folder / "f.csv"
+    ),
+    "parquet": lambda table, folder: table.to_parquet(folder / "f.pq") or folder / "f.pq",
+}
+
+
+@pytest.mark.parametrize("saver", SAVERS)
+@pytest.mark.parametrize("column", ["node", "paper_id", "PaperID", "paper"])
+def test_row_numbers_never_stand_in_for_a_column_of_ids(tmp_path, saver, column):
+    graph = wv.Graph.from_edges([0, 1], [1, 2])
+    table = pd.DataFrame({column: [2, 0, 1], "lipid": [20, 0, 10.5], "tax_id": 9606})
+    given = SAVERS[saver](table.iloc[:, : 2 if column == "paper" else 3], tmp_path)
+    if column == "paper" and saver != "bare csv":
+        with pytest.raises(ValueError, match="row numbers or the column 'paper'"):
+            node_features(graph, given)
+    else:
+        assert node_features(graph, given).values.tolist() == [[0], [10.5], [20]]
+
+
+def test_two_columns_with_the_nodes_in_different_orders_are_refused():
+    table = pd.DataFrame({"id": [0, 1, 2], "node": [2, 0, 1], "x": 1.0})
+    with pytest.raises(ValueError, match="'id' and 'node' both hold the nodes"):
+        node_features(wv.Graph.from_edges([0, 1], [1, 2]), table)
+
+
+def test_biomarts_columns_of_ids_are_no_features(tmp_path):
+    header = "Gene stable ID,Gene name,NCBI gene (formerly Entrezgene) ID,HGNC,Gene % GC content"
+    (path := tmp_path / "mart.csv").write_text(f"{header}\nENSG1,A,7,70,41.5\nENSG2,B,8,80,50\n")
+    assert node_features(wv.Graph.from_edges(["A"], ["B"]), path).values.tolist() == [[41.5], [50]]
 
 
 def test_qsirecons_region_ids_follow_the_chosen_atlas(tmp_path):
@@ -139,7 +178,8 @@ def test_bids_sessions_are_joined_beside_the_participants(tmp_path):
         (folder / f"{person}_sessions.tsv").write_text("\n".join(["session_id\tarm\tage", *rows]))
         for session in ("pre", "post"):
             np.savetxt(folder / f"{person}_ses-{session}_sc.csv", 1 - np.eye(5), delimiter=",")
-    table = wv.embed_cohort(tmp_path, phenotypes=tmp_path / "participants.tsv", seed=1).table
+    with pytest.warns(UserWarning, match="here as session_age"):
+        table = wv.embed_cohort(tmp_path, phenotypes=tmp_path / "participants.tsv", seed=1).table
     assert table[["session", "arm", "age", "session_age"]].to_numpy().tolist() == [
         ["post", "placebo", 20, 4],
         ["pre", "drug", 20, 3],
@@ -158,6 +198,11 @@ def test_ignored_weights_stay_ignored_in_a_shared_space():
     assert np.array_equal(wv.extend(embedding, scans[0], seed=1).vectors, bare.vectors)
     with pytest.raises(ValueError, match="weight=None"):
         wv.extend(embedding, wv.Graph(scans[0]))
+    reference = wv.embed_cohort(scans, seed=1).reference
+    with pytest.raises(ValueError, match="made with weights"):
+        wv.embed_cohort(scans, reference=reference, weight=None)
+    with pytest.raises(ValueError, match="had weights"):
+        wv.extend(wv.embed(scans[0][:15, :15], seed=1), wv.Graph(scans[0], weight=None))
 
 
 def test_a_paired_figure_leaves_out_a_person_with_one_session():

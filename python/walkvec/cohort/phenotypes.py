@@ -93,7 +93,11 @@ def _id_column(names: list[str], wanted: str | None) -> str:
 
 
 def _joined(
-    scans: list[Scan], columns: dict[str, list[Any]], marks: Marks, id_column: str | None
+    scans: list[Scan],
+    columns: dict[str, list[Any]],
+    marks: Marks,
+    id_column: str | None,
+    what: str = "phenotypes",
 ) -> pd.DataFrame:
     id_column = _id_column(list(columns), id_column)
     ids = columns.pop(id_column)
@@ -120,11 +124,13 @@ def _joined(
             "or give a path pattern with {subject} in it"
         )
     if lacking := [scan.name for scan, match in zip(scans, matches, strict=True) if not match]:
-        notice(f"no phenotypes for {count(len(lacking), 'scan')}: {preview(lacking, 10)}")
-    if unused := [ids[rows[pair][0]] for pair in rows.keys() - set(wanted)]:
+        notice(f"no {what} for {count(len(lacking), 'scan')}: {preview(lacking, 10)}")
+    if unused := [
+        f"{ids[row]} {sessions[row]}" if by_session else ids[row]
+        for row in (rows[pair][0] for pair in rows.keys() - set(wanted))
+    ]:
         notice(
-            f"no scan for {count(len(unused), 'session' if by_session else 'id')} of the "
-            "phenotypes: "
+            f"no scan for {count(len(unused), 'session' if by_session else 'id')} of the {what}: "
             f"{preview(sorted(unused, key=str), 10)}"
         )
 
@@ -198,7 +204,12 @@ def scan_table(
         table.attrs = joined.attrs
     timed = all("session" in scan.fields for scan in scans)
     if timed and (sessions := _bids_sessions(phenotypes, reading)):
-        visits = _joined(scans, sessions, ("\t", reading.decimal), "participant_id")
-        for name in visits.columns.drop("phenotype_row"):
+        visits = _joined(
+            scans, sessions, ("\t", reading.decimal), "participant_id", "BIDS session rows"
+        )
+        visits = visits.drop(columns="phenotype_row")
+        if shared := [name for name in visits if name in table]:
+            notice(f"the sessions files have {preview(shared)} too, here as session_{shared[0]}")
+        for name in visits:
             table[f"session_{name}" if name in table else name] = visits[name]
     return table

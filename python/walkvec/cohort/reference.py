@@ -99,7 +99,7 @@ def fit_reference(
         direction_stated=loader.options.get("directed") is not None,
         input_nodes=None if np.array_equal(input_nodes, graph.nodes) else input_nodes.tolist(),
     )
-    rules = first.settings | loader.options | {"directed": graph.directed}
+    rules = first.origin() | loader.options | {"directed": graph.directed}
     reference.settings = replace(reference.provenance, graph=rules, cohort=origin).as_settings()
     return reference
 
@@ -116,6 +116,10 @@ def loader_for(reference: Embedding, loader: Loader, options: dict[str, Any]) ->
     """A loader with the reference's nodes and rules. Options that contradict it are an error."""
     provenance = reference.provenance
     stored = dict(provenance.graph or {})
+    if stored.pop("weighted", False) and "weight" in loader.options:
+        raise ValueError(
+            "the reference was made with weights; leave out weight=None, or build a new reference"
+        )
     if not (provenance.cohort and provenance.cohort.direction_stated):
         stored.pop("directed", None)
     settled = Recipe.repeating(provenance).arguments()

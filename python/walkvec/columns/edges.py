@@ -8,7 +8,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from walkvec._support.checks import notice, preview, show
-from walkvec.columns.names import NODE, has_role, is_counting, place_of, simplified, with_role
+from walkvec.columns.names import (
+    NODE,
+    has_role,
+    identifies,
+    is_counting,
+    place_of,
+    simplified,
+    with_role,
+)
 
 AUTOMATIC = "auto"
 
@@ -99,7 +107,8 @@ def choose_weight(numeric: Collection[Any], *, refuse_several: bool = False) -> 
     named = with_role(numeric, "weight")[:1] or with_role(numeric, "strength")
     if len(named) == 1:
         return named[0]
-    possible = named or [n for n in numeric if not has_role(n, "significance", "time", "key")]
+    measures = (n for n in numeric if not (identifies(n) and simplified(n).endswith("id")))
+    possible = named or [n for n in measures if not has_role(n, "significance", "time", "key")]
     if len(possible) == 1 or (possible and refuse_several):
         fault = "may or may not hold weights"
         if all(has_role(name, "distance") for name in possible):

@@ -21,7 +21,6 @@ ROLES = {
            "node", "number", "label", "(roi|region|parcel|label)(index|number|label)"],
     "name": ["name", f"({NODE}|label|preferred|dn|shared)name", "fulllabel", "labels?", "region",
              "structure", "(gene)?symbol", "roi", "node", "names|regions|nodes|gene|protein"],
-    "description": ["description"],
     "hemisphere": ["(dn)?hemisphere", "hemi", "side"],
     "pair": ["pair", "pairid", "homolog(ue)?"],
     "network": ["network", r"(yeo|schaefer|functional|rs)?\d*(networks?|nets)\d*(name|label)?",
@@ -59,8 +58,8 @@ ROLES = {
     "key": ["(edge|interaction|row|pubmed|tax|taxon|ncbitaxon|pm|su|study)?ids?|index|key|label"
             "|row|no|pubmed"],
 }  # fmt: skip
-NAMING = "id", "name", "gene", "description"
-"""The roles of the columns that say which node a row of features is about."""
+# Its last word is "id", as in paper_id or TaxID but not in "lipid", or it is a database of genes.
+_ID = re.compile(r".*([\W_][Ii]|[a-z\d]I)[Dd]s?|(?i:hgnc|ncbi|mgi|omim|refseq|description)")
 
 
 def simplified(name: object) -> str:
@@ -75,6 +74,11 @@ def _pattern(roles: tuple[str, ...]) -> re.Pattern[str]:
 
 def has_role(name: object, *roles: str) -> bool:
     return bool(_pattern(roles).fullmatch(simplified(name)))
+
+
+def identifies(name: object) -> bool:
+    """Whether a column holds ids or names, and so nothing that was measured."""
+    return has_role(name, "id", "name", "gene") or bool(_ID.fullmatch(str(name).strip()))
 
 
 def with_role(names: Iterable[Any], role: str) -> list[Any]:

@@ -274,6 +274,13 @@ class Graph(Labelled):
         edges = self.edges(typed=True)
         return len(edges.sources) if self.directed else int((edges.sources <= edges.targets).sum())
 
+    def origin(self) -> dict[str, Any]:
+        """What an embedding remembers of this graph, so that a later one can be read alike."""
+        weighted = self.weights is not None and "weight" not in self.settings
+        return (
+            {"directed": self.directed} | ({"weighted": True} if weighted else {}) | self.settings
+        )
+
     def edges(self, *, typed: bool = False) -> Edges:
         """Row indices and weights of the edges, with both directions of an undirected one.
 

@@ -11,8 +11,6 @@ import numpy as np
 
 from walkvec._support.checks import count, notice, preview, show
 from walkvec.columns.names import (
-    NAMING,
-    has_role,
     notice_lookalikes,
     place_of,
     simplified,
@@ -194,20 +192,3 @@ def with_nodes(raw: RawGraph, nodes: Iterable[Any]) -> RawGraph:
             f"and nodes must list them all; {mismatch}"
         )
     return reordered(raw, numbers, wanted.nodes)
-
-
-def indexed_by_node(table: Any, nodes: Labelled | None) -> Any:
-    """A DataFrame without its columns of ids and names. The first of them becomes the index.
-
-    Given `nodes`, it is the one that names most of them. Repeated rows of other nodes are dropped.
-    """
-    ids = [name for name in table.columns if has_role(name, *NAMING)]
-    choices = [table[name].to_numpy() for name in ids]
-    if not (ids and table.index.name is None and table.index.dtype.kind in "iu"):
-        choices.insert(0, table.index)
-    if nodes is not None and len(choices) > 1:
-        choices.sort(key=lambda own: -len({*nodes.lookup(own.tolist()).tolist()} - {-1}))
-    table = table.drop(columns=ids).set_axis(choices[0])
-    if nodes is not None and (twice := table.index.duplicated(keep=False)).any():
-        table = table[~twice | (nodes.lookup(table.index.tolist()) >= 0)]
-    return table

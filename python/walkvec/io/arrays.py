@@ -115,10 +115,6 @@ def names_in(value: Any) -> list[Any]:
     )
 
 
-def _closest(names: Iterable[str], key: str) -> str:
-    return max(names, key=lambda name: sum(takewhile(bool, map(str.__eq__, name, key))))
-
-
 def node_names(arrays: dict[str, Any], key: str, sizes: Iterable[int]) -> list[Any] | None:
     """The names stored beside a matrix. Of several sets, the one whose key starts most like its."""
     found = {}
@@ -130,7 +126,7 @@ def node_names(arrays: dict[str, Any], key: str, sizes: Iterable[int]) -> list[A
                 found[name] = names
     if not found:
         return None
-    names = found[_closest(found, key)]
+    names = found[max(found, key=lambda name: sum(takewhile(bool, map(str.__eq__, name, key))))]
     return typed_labels(names) if isinstance(names[0], str) else names
 
 
@@ -151,12 +147,9 @@ def _node_columns(
         elif value.shape == (size,) and not (named or own in ("IDs", "nodes")) and about_nodes:
             columns[own] = value.tolist()
     # QSIRecon stores each atlas's label values beside its matrices.
-    if atlases := [
-        n
-        for n in columns
-        if n.endswith("region_ids") and key.startswith(n.removesuffix("region_ids"))
-    ]:
-        columns["id"] = list(map(int, columns.pop(_closest(atlases, key))))
+    for name in sorted((own for own in columns if own.endswith("region_ids")), key=len):
+        if (ids := columns.pop(name)) and key.startswith(name.removesuffix("region_ids")):
+            columns["id"] = list(map(int, ids))
     return by_role(columns, NODE_ROLES[2:])
 
 

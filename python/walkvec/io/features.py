@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from walkvec._support.files import PathLike
-from walkvec.columns.names import NAMING, has_role, simplified
+from walkvec.columns.names import has_role, identifies, simplified
 from walkvec.graph import as_graph
+from walkvec.graph.feature_rows import indexed_by_node
 from walkvec.graph.labels import distinct_labels, label_array, typed_labels
-from walkvec.graph.node_table import indexed_by_node
 from walkvec.io.access import edits_only, file_errors, open_bytes, opener, parser_errors
 from walkvec.io.arrays import names_in
 from walkvec.io.formats import format_of
@@ -41,9 +41,10 @@ def from_parquet(path: Path, options: ReadOptions) -> pd.DataFrame:
 
 def _from_table(path: Path, options: ReadOptions) -> pd.DataFrame:
     fields = from_text(path, options, every_column=True)
-    nodes = pd.Index(label_array(fields["nodes"]), tupleize_cols=False, name="node")
+    name = fields.get("node_column", "node") or None
+    nodes = pd.Index(label_array(fields["nodes"]), tupleize_cols=False, name=name)
     table = pd.DataFrame(np.asarray(fields["vectors"]), nodes, fields.get("columns"))
-    others = {n: own for n, own in fields.get("node_info", {}).items() if has_role(n, *NAMING)}
+    others = {n: own for n, own in fields.get("node_info", {}).items() if identifies(n)}
     return pd.concat([pd.DataFrame(others, nodes), table], axis=1) if others else table
 
 
@@ -56,7 +57,8 @@ def from_gct(path: Path, options: ReadOptions) -> pd.DataFrame:
     table = _from_table(path, replace(options, skip_lines=2, header=True))
     if sizes[:1] != [str(len(table))]:
         raise ValueError(f"it has {len(table):,} rows, not the number on line 2")
-    return table
+    # GENCODE lists the genes that X and Y share a second time, without reads.
+    return table[~table.index.astype(str).str.endswith("_PAR_Y")]
 
 
 def stored_features(path: PathLike, encoding: str) -> Any:
@@ -89,5 +91,4 @@ def read_features(path: PathLike, *, graph: Any = None, encoding: str = "utf-8-s
         return table
     with file_errors(path):
         table = indexed_by_node(table, None if graph is None else as_graph(graph))
-        distinct_labels(table.index)
     return table.rename_axis(None)

@@ -30,8 +30,11 @@ def _names_edge_columns(options: ReadOptions, row: Sequence[str]) -> bool:
     plain = len(row) == 2 and all(
         has_role(cell, "gene", "set", "entity") and not cell.isupper() for cell in row
     )
+    # As in CTD's ChemicalName, ChemicalID and DiseaseName.
+    compound = [cell for cell in row if re.search(r"(?i).(id|name|symbol)$", cell)]
     return (
         bool(named_ends(row))
+        or sum(has_role(cell, "gene", "set", "entity") for cell in compound) > 2
         or (measured and len(row[2]) > 1 and not any(map(is_value, row)))
         or plain
     )

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from walkvec._support.checks import preview
-from walkvec.columns.names import NAMING, has_role, is_counting
+from walkvec.columns.names import has_role, identifies, is_counting
 from walkvec.graph.labels import distinct_labels, typed_labels
 from walkvec.io import values
 from walkvec.io.access import edits_only, file_errors
@@ -78,7 +78,7 @@ def _names_by_numbers(rows: list[Row]) -> bool:
 
 
 def from_text(path: Path, options: ReadOptions, every_column: bool = False) -> Fields:
-    """With `every_column`, all but the nodes' columns are numbers, and "columns" names them."""
+    """With `every_column`, all but the nodes' columns are numbers, and the header is kept."""
     if fields := _from_word2vec(path, options):
         return fields
     known = knows(["id", "name", "gene"])
@@ -95,8 +95,11 @@ def from_text(path: Path, options: ReadOptions, every_column: bool = False) -> F
     rows, names = table.body(), list(table.names or [])
     require_width(rows, width := len(names or rows[0]))
     rest = [p for p in range(1, width) if not (names and has_role(names[p], "id", "name"))]
-    if every_column and any(has_role(name, "id", "name", "gene") for name in names):
-        rest = [p for p in range(width) if names[p] and not has_role(names[p], *NAMING)]
+    if every_column and any(map(identifies, names)):
+        # A first column of any name holds the nodes, unless one is named for them.
+        start = int(not any(has_role(name, "id", "name", "gene") for name in names))
+        start = start and not all(is_number(row[0]) for row in rows)
+        rest = [p for p in range(start, width) if names[p] and not identifies(names[p])]
     places = rest if every_column else _dimension_places(names) or rest
     others = [place for place in range(width) if place not in places]
     if not others and all(row[0].isdecimal() or not is_number(row[0]) for row in rows):
@@ -120,7 +123,9 @@ def from_text(path: Path, options: ReadOptions, every_column: bool = False) -> F
     vectors = values.numbers(cells, where, table.text.delimiter, None)
     info = {as_typed(names[p]): columns[p] for p in others if p != node and names[p]}
     fields = {"nodes": columns[node], "vectors": vectors.reshape(len(rows), -1), "node_info": info}
-    return fields | ({"columns": [names[p] for p in places]} if every_column and names else {})
+    if every_column and names:
+        fields |= {"columns": [names[p] for p in places], "node_column": names[node]}
+    return fields
 
 
 def from_arrays(path: Path, options: ReadOptions) -> Fields:

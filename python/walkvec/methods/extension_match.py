@@ -109,7 +109,9 @@ def _as_stored(embedding: Embedding, graph: Any) -> Graph:
         return Graph(graph, **stored)
     if "weight" in stored and graph.weights is not None:
         raise ValueError("the embedding's graph was read with weight=None; read this one so too")
-    own = {"directed": graph.directed} | graph.settings
+    if "weight" in graph.settings and "weighted" in (embedding.provenance.graph or {}):
+        raise ValueError("the embedding's graph had weights; read this one without weight=None")
+    own = graph.origin()
     if stored and (differing := [n for n in _DECISIVE if own.get(n) != stored.get(n)]):
         before, now = (name_value_list({n: s.get(n) for n in differing}) for s in (stored, own))
         raise ValueError(f"the embedding's graph had ({before}), and this one has ({now})")

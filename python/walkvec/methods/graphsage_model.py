@@ -244,9 +244,7 @@ class GraphSAGE:
         # A node's own features place it even without an edge.
         isolated = ~graph.linked() & learnt.scaling.derived
         vectors[isolated] = 0
-        provenance = replace(
-            Provenance.of(self.settings), graph={"directed": graph.directed} | graph.settings
-        )
+        provenance = replace(Provenance.of(self.settings), graph=graph.origin())
         settings, info = provenance.as_settings(), dict(graph.node_info)
         return Embedding(
             vectors,

@@ -140,9 +140,7 @@ class Recipe:
         settings = self.settings_for(graph)
         fit = self.method.prepare(graph, settings, run.threads)
         found = {"num_walks": settings.values()["num_walks"]} if self.free_walks else {}
-        provenance = Provenance(
-            self.arguments(), graph={"directed": graph.directed} | graph.settings
-        )
+        provenance = Provenance(self.arguments(), graph=graph.origin())
         later = [seeds.spawn(run.seed, seeds.REPEAT, number) for number in range(1, self.repeats)]
         runs = [replace(run, seed=seed) for seed in (run.seed, *later)]
         fits = (as_result(fit(run).finding(**found), graph.nodes, provenance, run) for run in runs)

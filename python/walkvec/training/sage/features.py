@@ -13,8 +13,8 @@ from scipy import sparse
 from walkvec._support.checks import Array, notice, preview
 from walkvec._support.threads import slices
 from walkvec.graph import Graph
+from walkvec.graph.feature_rows import indexed_by_node
 from walkvec.graph.labels import Labelled, difference, distinct_labels
-from walkvec.graph.node_table import indexed_by_node
 
 # Features with fewer entries than this are kept sparse, however they were given.
 _SPARSE_SHARE = 0.1
