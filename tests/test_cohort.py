@@ -349,15 +349,30 @@ def test_the_rows_of_another_table_are_never_taken_for_numbered_subjects(matrice
     assert part.column(cohort.table.set_index("subject")["group"]).tolist() == groups[:8]
 
 
-@pytest.mark.parametrize(("own", "low", "high"), [(0.1, 0.4, 1), (0, 0, 0.12)])
-def test_harmonising_neither_hides_nor_invents_who_is_who(own, low, high):
-    rng, people = np.random.default_rng(0), np.arange(48) // 2
+def harmonised_identification(seed, own):
+    rng, people = np.random.default_rng(seed), np.arange(48) // 2
     sites = np.array([*"abcd"])[people % 4]
     shared = noise(rng, own, (24,))[people] * noise(rng, 0.3, (4,))[people % 4]
     scans = person(0) * shared * noise(rng, 0.1, (48,))
     cohort = wv.embed_cohort(scans, subjects=people, num_walks=400, seed=1, n_jobs=1)
-    accuracy = cohort.harmonize(sites).identify()["accuracy"]
-    assert accuracy.between(low, high).all(), accuracy
+    return cohort.harmonize(sites).identify()
+
+
+def test_harmonising_neither_hides_nor_invents_who_is_who():
+    assert (harmonised_identification(0, own=0.1)["accuracy"] >= 0.4).all()
+    # One study's accuracy has a deviation of 0.04, and the mean of 16 has 0.01.
+    null = sum(harmonised_identification(seed, own=0) for seed in range(16)) / 16
+    assert (null["accuracy"] < null["chance"] + 0.02).all(), null
+    assert (null["chance"] <= 1 / 11).all(), null
+
+
+def test_finding_the_site_is_no_better_than_chance():
+    rng, people = np.random.default_rng(0), np.arange(12) // 2
+    sites = people % 2
+    features = {"scans": 10 * rng.normal(size=(2, 50))[sites] + rng.normal(size=(12, 50))}
+    assert wv.analysis.identification(features, people)["chance"].item() == pytest.approx(1 / 11)
+    by_site = wv.analysis.identification(features, people, sites=sites)
+    assert by_site["chance"].item() == pytest.approx(1 / 5)
 
 
 def test_a_subset_keeps_each_scans_own_parts(folder, matrices, tmp_path):

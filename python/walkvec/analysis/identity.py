@@ -79,11 +79,21 @@ def whitened_similarity(features: Array, person: Array, site: Array | None = Non
     return similarity
 
 
-def _hits(similarity: Array, person: Array) -> Array:
-    """For each scan, the share of its nearest other scans that are the same person's."""
+def _nearest(similarity: Array) -> Array:
+    """For each scan, weights that add up to 1 on its nearest other scans."""
     np.fill_diagonal(similarity, -np.inf)
     nearest = similarity >= similarity.max(axis=1, keepdims=True) - 1e-9
-    return np.asarray((nearest & (person[:, None] == person)).sum(axis=1) / nearest.sum(axis=1))
+    return np.asarray(nearest / nearest.sum(axis=1, keepdims=True))
+
+
+def _chance(nearest: Array, twins: Array, site: Array) -> Array:
+    """For each scan, the chance that any other scan from its nearest scan's site is a twin.
+
+    Scans of one site stay alike after harmonising, so finding the site is not finding the person.
+    """
+    member = site[:, None] == np.unique(site)
+    candidates = np.maximum(member.sum(axis=0) - member, 1)
+    return np.asarray((nearest @ member * (twins @ member.astype(float)) / candidates).sum(axis=1))
 
 
 def identification(
@@ -94,25 +104,28 @@ def identification(
     For `accuracy`, nearness is the cosine after whitening by other people's scans. For
     `unwhitened` it is Pearson's correlation, which `accuracy` also uses below 10 people. Every
     scan is a candidate, and those of people who were scanned more than once are scored. If the
-    features were harmonised, give the `sites`: each scan is then measured from its site's mean.
+    features were harmonised, give the `sites`: each scan is then measured from its site's mean,
+    and `chance` is what finding the right site would give by itself.
     """
     person, site = numbered(people), None if sites is None else numbered(sites)
-    twins = np.bincount(person)[person] - 1
-    if not twins.any():
+    twins = person[:, None] == person
+    np.fill_diagonal(twins, False)
+    if not (scored := twins.any(axis=1)).any():
         raise ValueError("nobody has two scans, so there is nobody to identify")
     rows, whiten = [], person.max() + 1 >= _FEWEST_TO_WHITEN
     for name, values in features.items():
         with serial_blas():
             unit = _for_pearson(values)
-            plain = _hits((unit @ unit.T).astype(np.float64), person)
-            hits = _hits(whitened_similarity(unit, person, site), person) if whiten else plain
+            plain = _nearest((unit @ unit.T).astype(np.float64))
+            nearest = _nearest(whitened_similarity(unit, person, site)) if whiten else plain
+            chance = _chance(nearest, twins, np.zeros_like(person) if site is None else site)
         rows.append(
             {
                 "features": name,
-                "accuracy": hits[twins > 0].mean(),
-                "unwhitened": plain[twins > 0].mean(),
-                "chance": twins[twins > 0].mean() / (len(person) - 1),
-                "scans": int((twins > 0).sum()),
+                "accuracy": nearest[twins].sum() / scored.sum(),
+                "unwhitened": plain[twins].sum() / scored.sum(),
+                "chance": chance[scored].mean(),
+                "scans": int(scored.sum()),
             }
         )
     table = Results(pd.DataFrame(rows).set_index("features"))
