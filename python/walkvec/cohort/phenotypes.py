@@ -210,6 +210,6 @@ def scan_table(
         visits = visits.drop(columns="phenotype_row")
         if shared := [name for name in visits if name in table]:
             notice(f"the sessions files have {preview(shared)} too, here as session_{shared[0]}")
-        for name in visits:
-            table[f"session_{name}" if name in table else name] = visits[name]
+        for column in visits:
+            table[f"session_{column}" if column in shared else column] = visits[column]
     return table
