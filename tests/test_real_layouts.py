@@ -175,7 +175,8 @@ def test_bids_sessions_are_joined_beside_the_participants(tmp_path):
         rows = [
             f"ses-{s}\t{'drug' if s == first else 'placebo'}\t{len(s)}" for s in ("post", "pre")
         ]
-        (folder / f"{person}_sessions.tsv").write_text("\n".join(["session_id\tarm\tage", *rows]))
+        header = ("session_id" if first == "pre" else "Session ID") + "\tarm\tage"
+        (folder / f"{person}_sessions.tsv").write_text("\n".join([header, *rows]))
         for session in ("pre", "post"):
             np.savetxt(folder / f"{person}_ses-{session}_sc.csv", 1 - np.eye(5), delimiter=",")
     with pytest.warns(UserWarning, match="here as session_age"):

@@ -170,8 +170,9 @@ def _bids_sessions(participants: Any, reading: ReadOptions) -> dict[str, list[An
     rows: list[dict[str, Any]] = []
     for file in sorted(Path(participants).parent.glob("sub-*/sub-*_sessions.tsv")):
         columns, _ = _read(file, "session_id", reading)
-        if "session_id" not in columns:
+        if (session := first_with_role(columns, "session")) is None:
             raise ValueError(f"{file} has no column session_id")
+        columns["session_id"] = columns.pop(session)
         cells = zip(*columns.values(), strict=True)
         person = {"participant_id": file.parent.name}
         rows += [dict(zip(columns, own, strict=True)) | person for own in cells]

@@ -10,12 +10,7 @@ from typing import Any
 import numpy as np
 
 from walkvec._support.checks import count, notice, preview, show
-from walkvec.columns.names import (
-    notice_lookalikes,
-    place_of,
-    simplified,
-    with_role,
-)
+from walkvec.columns.names import notice_lookalikes, place_of, simplified, with_role
 from walkvec.graph.inputs import RawGraph, reordered
 from walkvec.graph.labels import Labelled, difference, distinct_labels, label_array, repeated
 
