@@ -20,6 +20,8 @@ from walkvec.io.write_tables import write_table
 if TYPE_CHECKING:
     import pandas as pd
 
+    from walkvec.cohort import Cohort
+
 COMPARING = (
     option("--by", str, "Test which regions differ by this column.")
     + option("--contrast", str, "Compare only these two levels, as in A,B. A+B,C pools A and B.")
@@ -190,7 +192,7 @@ def comparison_file(table: pd.DataFrame) -> pd.DataFrame:
 class Study:
     """Runs analyses, prints them, and writes their tables to a folder."""
 
-    cohort: wv.Cohort
+    cohort: Cohort  # Python 3.15 would look up a dotted name here, and so import pandas
     arguments: dict[str, Any]
     folder: Path
     tables: dict[str, Any] = field(default_factory=dict)
