@@ -80,10 +80,14 @@ def whitened_similarity(features: Array, person: Array, site: Array | None = Non
 
 
 def _nearest(similarity: Array) -> Array:
-    """For each scan, weights that add up to 1 on its nearest other scans."""
+    """For each scan, a mask of its nearest other scans."""
     np.fill_diagonal(similarity, -np.inf)
-    nearest = similarity >= similarity.max(axis=1, keepdims=True) - 1e-9
-    return np.asarray(nearest / nearest.sum(axis=1, keepdims=True))
+    return np.asarray(similarity >= similarity.max(axis=1, keepdims=True) - 1e-9)
+
+
+def _hits(nearest: Array, twins: Array) -> Array:
+    """For each scan, the share of its nearest other scans that are the same person's."""
+    return np.asarray((nearest & twins).sum(axis=1) / nearest.sum(axis=1))
 
 
 def _chance(nearest: Array, twins: Array, site: Array) -> Array:
@@ -91,9 +95,9 @@ def _chance(nearest: Array, twins: Array, site: Array) -> Array:
 
     Scans of one site stay alike after harmonising, so finding the site is not finding the person.
     """
-    member = site[:, None] == np.unique(site)
-    candidates = np.maximum(member.sum(axis=0) - member, 1)
-    return np.asarray((nearest @ member * (twins @ member.astype(float)) / candidates).sum(axis=1))
+    member = (site[:, None] == np.unique(site)).astype(float)
+    twin_share = twins @ member / np.maximum(member.sum(axis=0) - member, 1)
+    return np.asarray((nearest @ member * twin_share).sum(axis=1) / nearest.sum(axis=1))
 
 
 def identification(
@@ -122,8 +126,8 @@ def identification(
         rows.append(
             {
                 "features": name,
-                "accuracy": nearest[twins].sum() / scored.sum(),
-                "unwhitened": plain[twins].sum() / scored.sum(),
+                "accuracy": _hits(nearest, twins)[scored].mean(),
+                "unwhitened": _hits(plain, twins)[scored].mean(),
                 "chance": chance[scored].mean(),
                 "scans": int(scored.sum()),
             }
